@@ -1,0 +1,24 @@
+# Programs link this archive with --as-needed, so each loads only the libraries that it really uses.
+lib = static_library(
+  'sandboxd',
+  files(
+    'call.c',
+    'channel.c',
+    'crypto.c',
+    'env.c',
+    'error.c',
+    'hosts.c',
+    'http_client.c',
+    'id.c',
+    'json.c',
+    'json_parse.c',
+    'lines.c',
+    'log.c',
+    'net.c',
+    'stream.c',
+    'work.c',
+  ),
+  include_directories: includes,
+  dependencies: lib_dependencies,
+)
+lib_dep = declare_dependency(link_with: lib, include_directories: includes, dependencies: lib_dependencies)

@@ -1,0 +1,18 @@
+/* Numbers and paths that the control plane, the gateway and the guest agree on. */
+#pragma once
+
+/* Above Linux's default range of ephemeral ports, and of no interest to dev servers. */
+#define GUEST_PORT 61000
+#define GUEST_TOKEN_VARIABLE "SANDBOXD_GUEST_TOKEN"
+/* Where the data directory's guest/ folder is mounted in each sandbox. */
+#define GUEST_MOUNT "/.sandboxd"
+
+#define SANDBOX_UID 1000
+#define SANDBOX_HOME "/home/sandbox"
+
+#define DEFAULT_DATA_DIR "/var/lib/sandboxd"
+#define DEFAULT_GATEWAY_BIND "127.0.0.1:9091"
+#define GATEWAY_UID 65534
+/* Both in the data directory. */
+#define LINK_SOCKET "run/link.sock"
+#define LINK_TOKEN_FILE "run/link.token"

@@ -1,0 +1,16 @@
+cmocka = dependency('cmocka')
+
+# Each <name>_test.c, with what it links.
+unit_tests = {
+  'json': [lib_dep],
+}
+
+foreach name, dependencies : unit_tests
+  test(
+    name,
+    executable(name + '_test', name + '_test.c', dependencies: [cmocka, dependencies]),
+    env: {'CMOCKA_MESSAGE_OUTPUT': 'TAP', 'G_SLICE': 'always-malloc'},
+    protocol: 'tap',
+    timeout: 300,
+  )
+endforeach
