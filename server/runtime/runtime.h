@@ -1,0 +1,132 @@
+/* Where sandboxes run, behind one interface. An *instance* is a sandbox's container; a *volume* is a folder
+ * tree that outlives instances. A sandbox's home is the volume named by its id.
+ *
+ * The caller runs one operation at a time per instance or volume. Operations are idempotent, copy their
+ * arguments, have deadlines of their own, and fail with ERROR_UNAVAILABLE while the engine is away. `done`
+ * may be NULL. A cancel drops the callback; what the engine was already told may still happen. */
+#pragma once
+
+#include "lib/call.h"
+#include "lib/hosts.h"
+
+typedef struct {
+    double cpus;
+    int64_t memory_mb;
+    int64_t disk_mb;
+} Limits;
+
+typedef enum {
+    EGRESS_PUBLIC,    /* any TCP or UDP to public addresses, and DNS */
+    EGRESS_ALLOWLIST, /* the gateway's egress port alone, where named hosts are proxied */
+    EGRESS_NONE,      /* the same port, where only models are proxied */
+} EgressMode;
+
+typedef struct {
+    const char *id;
+    const char *image;
+    const char *guest_token;
+    Limits limits;
+    EgressMode egress;
+} InstanceSpec;
+
+typedef enum {
+    INSTANCE_ABSENT,
+    INSTANCE_STOPPED,
+    INSTANCE_PAUSED,
+    INSTANCE_RUNNING,
+} InstanceState;
+
+typedef struct {
+    int64_t memory_bytes; /* in use, without reclaimable file cache */
+    int64_t swap_bytes;
+    int64_t cpu_usec; /* since the instance started */
+    int64_t pids;
+    int64_t oom_kills;
+} InstanceUsage;
+
+typedef struct {
+    int64_t total_mb;
+    int64_t available_mb;
+    int64_t swap_free_mb;
+} HostMemory;
+
+typedef struct {
+    const char *installation;         /* labels this installation's containers; no others are touched */
+    const char *data_dir;             /* the same path on the host and for this process */
+    const char *gateway_url;          /* what Traefik forwards to */
+    const char *const *private_allow; /* ranges that sandboxes in public mode may reach all the same */
+    int egress_port;
+    Hosts hosts;
+} RuntimeConfig;
+
+typedef struct {
+    /* At start and after each reconnection: network and firewall are in place. `states` maps the id of each
+     * instance that exists to its InstanceState (GINT_TO_POINTER). */
+    void (*on_ready)(GHashTable *states);
+    /* The engine is away; the runtime keeps trying to reach it. */
+    void (*on_lost)(const GError *error);
+    /* Something happened to an instance, perhaps through our own call and perhaps a while ago: ask `state`.
+     */
+    void (*on_change)(const char *id);
+    /* The kernel killed a process of the instance at its memory limit. */
+    void (*on_out_of_memory)(const char *id);
+    /* Where disk limits are not hard: the instance's home is over its limit and growing. */
+    void (*on_disk_exceeded)(const char *id);
+} RuntimeHandler;
+
+typedef void StateFn(void *data, InstanceState state, const GError *error);
+typedef void UsageFn(void *data, const InstanceUsage *usage, const GError *error);
+typedef void SizeFn(void *data, int64_t bytes, const GError *error);
+typedef void DescribeFn(void *data, const cJSON *description, const GError *error);
+
+typedef struct {
+    /* Reads its own settings from the environment, and nothing else. */
+    bool (*check_settings)(GError **error);
+    /* Installs the guest bundle, writes the edge's configuration and begins to connect. Both arguments live
+     * as long as the process. */
+    bool (*open)(const RuntimeConfig *config, const RuntimeHandler *handler, GError **error);
+
+    /* The rest needs on_ready to have run once. */
+
+    /* Reserves an address for the id: `preferred` if that is usable and free, else a new one. Call it for
+     * every known sandbox from on_ready, before starting any. The result is valid until `detach`. */
+    const char *(*attach)(const char *id, const char *preferred, EgressMode egress, GError **error);
+    void (*detach)(const char *id);
+    /* The IP address at which sandboxes reach the gateway's egress port. */
+    const char *(*egress_address)(void);
+    /* Done when the firewall has it, for open connections too. */
+    Call *(*set_egress)(const char *id, EgressMode egress, DoneFn *done, void *data);
+
+    /* From any state to running. Creates the container, or replaces a stopped one whose image or
+     * configuration is out of date. The home volume must exist. */
+    Call *(*start)(const InstanceSpec *spec, DoneFn *done, void *data);
+    Call *(*pause)(const char *id, DoneFn *done, void *data);
+    Call *(*resume)(const char *id, DoneFn *done, void *data);
+    /* Moves a paused instance's memory to swap. It may overlap any other operation. */
+    Call *(*page_out)(const char *id, DoneFn *done, void *data);
+    /* From any state; the guest gets a few seconds to end its processes. */
+    Call *(*stop)(const char *id, DoneFn *done, void *data);
+    /* From any state, at once. The volume stays. */
+    Call *(*remove)(const char *id, DoneFn *done, void *data);
+    /* In any state; covers the home's disk limit too. */
+    Call *(*set_limits)(const char *id, const Limits *limits, DoneFn *done, void *data);
+
+    /* Reads, which may overlap any operation. */
+    Call *(*state)(const char *id, StateFn *done, void *data);
+    Call *(*usage)(const char *id, UsageFn *done, void *data);
+    /* The API's `live_state`, with no secret in it; NULL if the instance is absent. */
+    Call *(*describe)(const char *id, DescribeFn *done, void *data);
+    /* Cheap enough for every create and wake. */
+    bool (*host_memory)(HostMemory *out, GError **error);
+
+    /* Makes an empty volume or, with `source`, a copy of that one; whole or not at all. An existing volume is
+     * kept. A name is an id, or an id after a lower-case prefix and a dash. `disk_mb` 0 is no limit. */
+    Call *(*volume_create)(const char *name, const char *source, int64_t disk_mb, DoneFn *done, void *data);
+    /* Reports the bytes that it held. */
+    Call *(*volume_delete)(const char *name, SizeFn *done, void *data);
+    Call *(*volume_size)(const char *name, SizeFn *done, void *data);
+    /* Where it lies on the host, for display. */
+    char *(*volume_path)(const char *name);
+} Runtime;
+
+extern const Runtime DOCKER_RUNTIME;
