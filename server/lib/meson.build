@@ -17,6 +17,7 @@ lib = static_library(
     'net.c',
     'stream.c',
     'work.c',
+    'yaml.c',
   ),
   include_directories: includes,
   dependencies: lib_dependencies,

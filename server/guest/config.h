@@ -1,0 +1,22 @@
+/* What the control plane has told this sandbox, its paths, and its children's environment. */
+#pragma once
+
+#include "lib/json.h"
+
+/* These live as long as the process. */
+const char *config_home(void);
+const char *config_workspace_dir(void); /* ~/workspace */
+const char *config_app_dir(void);       /* ~/workspace/app */
+const char *config_state_dir(void);     /* ~/.runtimed */
+
+/* The body of the last PUT /config, or NULL before the first. Borrowed until the loop's next turn. */
+const cJSON *config_json(void);
+/* Takes `json`. */
+void config_replace(cJSON *json);
+
+/* The image's environment, then the sandbox's `env`, then `extra` (an object of strings, or NULL). */
+GStrv config_environment(const cJSON *extra);
+
+/* The argv that runs `script` in a login shell or, for NULL, starts one: bash if the image has it, else sh.
+ */
+GStrv config_shell(const char *script);

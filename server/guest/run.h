@@ -1,0 +1,31 @@
+/* Runs a command to its end and collects its output. */
+#pragma once
+
+#include "guest/child.h"
+
+typedef struct {
+    ChildSpec child;         /* with CHILD_PIPES or CHILD_MERGED */
+    GBytes *input;           /* may be NULL */
+    double timeout_s;        /* 0 for none; it ends the whole tree */
+    size_t max_output_bytes; /* of each stream; 0 for 1 MiB */
+    bool keep_tail;          /* past the limit, keep the end of the output and not its start */
+
+    /* Optional: takes the output as it comes, in place of the result. False asks for no more until
+     * run_resume. It gets the call's `data` and must not cancel the call. */
+    bool (*on_output)(void *data, bool is_stderr, const char *bytes, size_t length);
+} RunSpec;
+
+typedef struct {
+    ChildExit exit;
+    GString *out;
+    GString *err;
+    bool timed_out;
+    bool truncated;
+} RunResult;
+
+/* Any exit code is a result. An error is child_spawn's, and then the result is NULL. */
+typedef void RunDoneFn(void *data, const RunResult *result, const GError *error);
+
+/* Calls back when the command ends; what it left running lives on. A cancel kills the whole tree. */
+Call *run_start(const RunSpec *spec, RunDoneFn *done, void *data);
+void run_resume(Call *call);

@@ -1,0 +1,42 @@
+/* sandbox.yaml: the one set of rules by which it is both validated and run. */
+#pragma once
+
+#include "lib/json.h"
+
+#define MANIFEST_FILE "sandbox.yaml"
+#define MANIFEST_MAX_BYTES (256 * KIB)
+#define MANIFEST_MAX_WORKERS 32
+#define MANIFEST_WEB_NAME "web"
+
+typedef struct {
+    char *name;
+    char *command;
+    bool restart_after_task;
+    int port;          /* 0 for a worker */
+    char *health_path; /* NULL for a worker */
+} ManifestProcess;
+
+typedef struct {
+    GPtrArray *errors;          /* of "line N: ..."; if there are any, the rest must not be run */
+    GPtrArray *warnings;        /* likewise */
+    bool is_default;            /* there was no file, or nothing in it */
+    GPtrArray *processes;       /* of ManifestProcess: the web process, if any, then the workers */
+    const ManifestProcess *web; /* or NULL */
+    char *build_command;        /* "" for none */
+    int build_timeout_s;
+    cJSON *declared; /* the processes as the file gives them, without defaults; NULL if it is not YAML */
+} Manifest;
+
+/* Never NULL. `text` is NULL for a missing file. RUNTIMED_* in `env`, an object that may be NULL, replace the
+ * built-in defaults. */
+Manifest *manifest_parse(const char *text, size_t length, const cJSON *env);
+void manifest_free(Manifest *manifest);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Manifest, manifest_free)
+
+static inline bool manifest_is_valid(const Manifest *manifest)
+{
+    return manifest->errors->len == 0;
+}
+
+/* {valid, errors, warnings, parsed?, effective?} */
+cJSON *manifest_to_validation(const Manifest *manifest);
