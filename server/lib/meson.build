@@ -20,6 +20,7 @@ lib = static_library(
     'yaml.c',
   ),
   include_directories: includes,
+  implicit_include_directories: false, # or lib/yaml.h would hide libyaml's header
   dependencies: lib_dependencies,
 )
 lib_dep = declare_dependency(link_with: lib, include_directories: includes, dependencies: lib_dependencies)
