@@ -1,0 +1,70 @@
+# shellcheck shell=bash
+# Runs Docker Compose on the project's file, and reads and writes its settings.
+
+export ENV_FILE=$ROOT/.env
+COMPOSE_PROJECT=sandboxd
+COMPOSE_FILES=(--file "$ROOT/docker-compose.yml")
+
+# setting NAME [DEFAULT]: the value as Compose reads it from the settings file; the last line wins.
+setting() {
+    local line value=
+    if [[ -f $ENV_FILE ]]; then
+        while IFS= read -r line || [[ -n $line ]]; do
+            [[ ${line#$'\xef\xbb\xbf'} =~ ^[[:space:]]*(export[[:space:]]+)?$1[[:space:]]*=[[:space:]]*(.*)$ ]] || continue
+            value=${BASH_REMATCH[2]}
+            if [[ $value =~ ^\"([^\"]*)\" || $value =~ ^\'([^\']*)\' ]]; then
+                value=${BASH_REMATCH[1]}
+            else
+                value=${value%%[[:space:]]#*}
+                value=${value%"${value##*[![:space:]]}"}
+            fi
+        done <"$ENV_FILE"
+    fi
+    printf '%s\n' "${value:-${2:-}}"
+}
+
+# set_setting NAME VALUE: replaces the setting's line, or adds one.
+set_setting() {
+    local text
+    [[ $(setting "$1") != "$2" ]] || return 0
+    text=$(LINE="$1=$2" awk -v name="$1" '
+        $0 ~ "^[ \t]*(export[ \t]+)?" name "[ \t]*=" { if (!done++) print ENVIRON["LINE"]; next }
+        { print }
+        END { if (!done) print ENVIRON["LINE"] }' "$ENV_FILE")
+    printf '%s\n' "$text" >"$ENV_FILE"
+}
+
+# Sets COMPOSE to the command, or fails if there is none.
+find_compose() {
+    if docker compose version >/dev/null 2>&1; then
+        COMPOSE=(docker compose)
+    else
+        have docker-compose && COMPOSE=(docker-compose)
+    fi
+}
+
+compose() {
+    COMPOSE_PROFILES=$(setting SANDBOXD_EDGE traefik) \
+        "${COMPOSE[@]}" --project-name "$COMPOSE_PROJECT" --env-file "$ENV_FILE" "${COMPOSE_FILES[@]}" "$@"
+}
+
+# containers_of [SERVICE]: the ids of the project's containers, running or not.
+containers_of() {
+    docker ps --all --quiet --filter "label=com.docker.compose.project=$COMPOSE_PROJECT" \
+        --filter "label=com.docker.compose.service${1:+=$1}"
+}
+
+# Starts the services. Compose would leave a Traefik that is no longer wanted holding the HTTP port,
+# and would start a new one before the gateway has let go of it.
+services_up() {
+    [[ $(setting SANDBOXD_EDGE traefik) == traefik ]] || containers_of traefik | xargs -r docker rm --force >/dev/null
+    if [[ -n $(containers_of gateway) ]]; then
+        quietly compose up --detach gateway
+    fi
+    quietly compose up --detach
+}
+
+# The hostname at which the edge serves the API.
+api_host() {
+    echo "api.preview.$(setting PREVIEW_DOMAIN localhost)"
+}

@@ -1,0 +1,108 @@
+# shellcheck shell=bash
+# Finds the base images and builds ours. IMAGE_PULL=never leaves container registries alone;
+# BUILD_PROXY names an HTTP proxy for build steps only.
+
+# shellcheck source=scripts/bootstrap.sh
+source "$ROOT/scripts/bootstrap.sh"
+
+declare -A UPSTREAM_IMAGES=(
+    [debian]=${DEBIAN_IMAGE:-debian:12-slim}
+    [node]=${NODE_IMAGE:-node:24-bookworm-slim}
+    [traefik]=traefik:v3.7
+    [uv]=${UV_IMAGE:-ghcr.io/astral-sh/uv:0.9}
+)
+
+image_exists() {
+    docker image inspect --format . "$1" >/dev/null 2>&1
+}
+
+# base_image NAME: prints a local image for that base: the upstream one, or else one made here.
+# Prints nothing for a Traefik that cannot be had, since sandboxd can do without.
+base_image() {
+    local name=$1 upstream=${UPSTREAM_IMAGES[$1]} made=sandboxd-bootstrap:$1 image
+    for image in "$upstream" "$made"; do
+        image_exists "$image" && echo "$image" && return
+    done
+    if [[ ${IMAGE_PULL:-} != never ]]; then
+        say "Pulling $upstream"
+        quietly docker pull --quiet "$upstream" && echo "$upstream" && return
+    fi
+    [[ $name != traefik ]] || have micromamba || return 0
+
+    say "Making the $name image from this host's package sources"
+    (
+        folder=$(mktemp -d /var/tmp/sandboxd-bootstrap.XXXXXX)
+        trap 'rm -rf "$folder"' EXIT
+        "bootstrap_$name" "$made" "$folder"
+    ) >&2
+    echo "$made"
+}
+
+# Prints a Docker client that can drive BuildKit: from version 23 that takes the buildx plugin.
+buildkit_client() {
+    local client
+    while read -r client; do
+        if [[ $("$client" --version) =~ version\ (19|20)\. ]] || "$client" buildx version >/dev/null 2>&1; then
+            echo "$client"
+            return
+        fi
+    done < <(type -ap docker)
+    return 1
+}
+
+host_ca_bundle() {
+    local file
+    for file in "${SSL_CERT_FILE:-}" /etc/ssl/certs/ca-certificates.crt /etc/pki/tls/certs/ca-bundle.crt /etc/ssl/ca-bundle.pem; do
+        [[ -s $file ]] && echo "$file" && return
+    done
+    die "this host has no certificate authorities; install ca-certificates or set SSL_CERT_FILE"
+}
+
+# What a build step needs to fetch packages the way the host does.
+build_environment() {
+    local registry=${NPM_CONFIG_REGISTRY:-}
+    if [[ -z $registry ]] && have npm; then
+        registry=$(npm config get registry)
+    fi
+    printf 'export %s=/run/secrets/ca\n' NODE_EXTRA_CA_CERTS SSL_CERT_FILE PIP_CERT
+    [[ -z $registry ]] || printf 'export %s=%q\n' npm_config_registry "$registry" pnpm_config_registry "$registry"
+}
+
+# docker_build TAG CONTEXT [OPTION...]: names each step as it starts; shows the rest on failure.
+docker_build() (
+    tag=$1 context=$2
+    shift 2
+    client=$(buildkit_client) || die "Docker cannot build images without its buildx plugin; please install it"
+    scratch=$(mktemp -d)
+    trap 'rm -rf "$scratch"' EXIT
+    build_environment >"$scratch/env"
+    [[ -z ${BUILD_PROXY:-} ]] || export http_proxy=$BUILD_PROXY https_proxy=$BUILD_PROXY
+    for name in {http,https,no}_proxy {HTTP,HTTPS,NO}_PROXY; do
+        [[ -z ${!name:-} ]] || set -- "$@" --build-arg "$name"
+    done
+    DOCKER_BUILDKIT=1 "$client" build --network host --progress plain --tag "$tag" \
+        --secret "id=env,src=$scratch/env" --secret "id=ca,src=$(host_ca_bundle)" "$@" "$context" 2>&1 </dev/null |
+        tee "$scratch/log" | awk '/^#[0-9]+ \[.*\] RUN/ && !seen[$1]++ {
+            $1 = ""; gsub(/--mount=[^ ]* /, ""); print " " substr($0, 1, 90); fflush() }' >&2 && exit
+    tail -n 40 "$scratch/log" >&2
+    die "could not build $tag"
+)
+
+build_sandbox_image() {
+    local node uv
+    node=$(base_image node)
+    uv=$(base_image uv)
+    say "Building $1"
+    docker_build "$1" "$ROOT/image" --build-arg "NODE_IMAGE=$node" --build-arg "UV_IMAGE=$uv"
+}
+
+# build_server_image TAG [OPTION...]
+build_server_image() {
+    local tag=$1 debian commit
+    shift
+    debian=$(base_image debian)
+    commit=$(git -C "$ROOT" -c safe.directory="$ROOT" rev-parse --short HEAD 2>/dev/null) || commit=unknown
+    say "Building $tag"
+    docker_build "$tag" "$ROOT" --file "$ROOT/server/Dockerfile" \
+        --build-arg "DEBIAN_IMAGE=$debian" --build-arg "COMMIT=$commit" "$@"
+}

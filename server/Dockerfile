@@ -1,0 +1,32 @@
+# The control plane and the gateway. The build context is the repository's root.
+# Debian 12 is the last release that packages h2o.
+ARG DEBIAN_IMAGE=debian:12-slim
+
+FROM ${DEBIAN_IMAGE} AS toolchain
+COPY server/packages.txt /tmp/packages.txt
+RUN apt-get update -qq \
+    && DEBIAN_FRONTEND=noninteractive xargs -a /tmp/packages.txt \
+        apt-get install -qq --no-install-recommends ca-certificates \
+    && rm -rf /var/lib/apt/lists/* /tmp/packages.txt
+
+FROM toolchain AS build
+WORKDIR /src
+COPY meson* ./
+COPY image image
+COPY server server
+ARG COMMIT=unknown
+RUN meson setup build --buildtype=release --prefix=/usr/local --libdir=lib -Dtests=false -Dcommit="$COMMIT" \
+    && meson install -C build --destdir /out
+# The packages that own the libraries the programs load; dpkg knows some of them without /usr.
+RUN ldd /out/usr/local/bin/* | awk '$3 ~ /^\// { sub(/^\/usr/, "", $3); print "*" $3 }' | sort -u \
+    | xargs dpkg-query --search | cut -d: -f1 | sort -u >/runtime-packages.txt
+
+FROM ${DEBIAN_IMAGE}
+COPY --from=build /runtime-packages.txt /tmp/packages.txt
+RUN apt-get update -qq \
+    && DEBIAN_FRONTEND=noninteractive xargs -a /tmp/packages.txt \
+        apt-get install -qq --no-install-recommends ca-certificates \
+    && rm -rf /var/lib/apt/lists/* /tmp/packages.txt
+COPY --from=build /out/usr/local /usr/local
+RUN sandboxd version
+CMD ["sandboxd", "serve"]

@@ -1,0 +1,43 @@
+// What the scripted model does next, decided from the conversation alone.
+import { readFileSync } from 'node:fs';
+
+const TODO_APP = readFileSync(new URL('todo-app.tsx', import.meta.url), 'utf8');
+const WRITE_TODO_APP = `mkdir -p src && cat > src/App.tsx <<'APP'\n${TODO_APP}APP`;
+
+// Each agent's shell tool, and how it takes a command.
+const SHELL_TOOLS = new Map([
+  ['bash', (command) => ({ command, description: 'Run a command' })],
+  ['Bash', (command) => ({ command })],
+  ['exec_command', (cmd) => ({ cmd, yield_time_ms: 30000 })],
+]);
+
+// Agents put notes of their own, wrapped in a tag, among the user's words.
+const isPrompt = (turn) => turn.text !== undefined && !/^\s*<[\w-]+[ >]/.test(turn.text);
+
+// Codex's shell tool returns before a slow command ends, and must be asked again.
+const unfinished = (turn) => turn?.result?.match(/^Process running with session ID (\d+)$/m)?.[1];
+
+/**
+ * `turns` holds `{text}` for each piece of user text and `{result}` for each tool result, in order.
+ * Returns `{status, waitSeconds}` and either `{text}` or `{call: {name, input}}`.
+ */
+export function nextStep(turns, toolNames) {
+  const start = turns.findLastIndex(isPrompt);
+  const prompt = turns[start]?.text ?? '';
+  const directives = (name) => [...prompt.matchAll(new RegExp(`^${name}: *(.+)$`, 'gm'))].map((match) => match[1]);
+  const results = turns.slice(start + 1).filter((turn) => turn.result !== undefined);
+
+  const commands = directives('RUN');
+  if (commands.length === 0 && /todo app/i.test(prompt)) commands.push(WRITE_TODO_APP);
+  const shell = toolNames.find((name) => SHELL_TOOLS.has(name));
+  const command = commands[results.filter((turn) => !unfinished(turn)).length];
+
+  const session = unfinished(results.at(-1));
+  if (session) return { call: { name: 'write_stdin', input: { session_id: Number(session), yield_time_ms: 30000 } } };
+  if (shell && command) return { call: { name: shell, input: SHELL_TOOLS.get(shell)(command) } };
+  return {
+    status: Number(directives('FAIL')[0] ?? 200),
+    waitSeconds: Number(directives('WAIT')[0] ?? 0),
+    text: directives('SAY').join('\n') || 'Done.',
+  };
+}

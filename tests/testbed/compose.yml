@@ -1,0 +1,25 @@
+# Runs the checkout's freshly built programs in the real services. A crash stays visible.
+
+x-under-test: &under-test
+  restart: "no"
+  dns: ["${INTERNET_ADDRESS}"]
+
+services:
+  sandboxd:
+    <<: *under-test
+    volumes:
+      - ${STATE}/prefix:/usr/local:ro
+      # The folder, since the socket is made anew when a test restarts the engine.
+      - ${STATE}/socket:/run/engine
+      - ${STATE}/worktrees:${STATE}/worktrees
+    environment:
+      DOCKER_HOST: unix:///run/engine/docker.sock
+      G_SLICE: always-malloc
+      UBSAN_OPTIONS: print_stacktrace=1
+  gateway:
+    <<: *under-test
+    volumes:
+      - ${STATE}/prefix:/usr/local:ro
+    environment:
+      G_SLICE: always-malloc
+      UBSAN_OPTIONS: print_stacktrace=1

@@ -1,0 +1,97 @@
+# shellcheck shell=bash
+# A Docker engine of our own in a closed network namespace. The caller sets STATE (a folder) and NETNS.
+
+PACKAGE_PROXY=http://127.0.0.1:3128
+export DOCKER_HOST=unix://$STATE/socket/docker.sock
+
+inside() {
+    nsenter --net="/run/netns/$NETNS" "$@"
+}
+
+namespace_exists() {
+    nsenter --net="/run/netns/$1" true 2>/dev/null
+}
+
+namespace_remove() {
+    [[ ! -e /run/netns/$1 ]] || ip netns delete "$1"
+}
+
+namespace_add() {
+    namespace_remove "$1"
+    ip netns add "$1"
+    ip -n "$1" link set lo up
+}
+
+# unmount_under FOLDER: detaches every mount at or below the folder.
+unmount_under() {
+    findmnt --list --noheadings --output TARGET | awk -v top="$1/" 'index($0 "/", top) == 1' | sort -r |
+        xargs -r -d '\n' -n 1 umount --lazy
+}
+
+engine_running() {
+    daemon_running "$STATE/containerd.pid" && daemon_running "$STATE/dockerd.pid"
+}
+
+# The host's containerd would start containers in the host's network, so the engine gets its own.
+engine_start() {
+    local enter=(nsenter --net="/run/netns/$NETNS")
+    mkdir -p "$STATE/socket"
+    if ! daemon_running "$STATE/containerd.pid"; then
+        stop_daemon "$STATE/dockerd.pid"
+        printf 'version = 2\ndisabled_plugins = ["io.containerd.grpc.v1.cri"]\n' >"$STATE/containerd.toml"
+        start_daemon "$STATE/containerd.pid" "$STATE/containerd.log" "${enter[@]}" containerd \
+            --config "$STATE/containerd.toml" --root "$STATE/containerd" --state "$STATE/exec/containerd" \
+            --address "$STATE/exec/containerd.sock"
+        wait_for 30 ctr --address "$STATE/exec/containerd.sock" version
+    fi
+    if ! daemon_running "$STATE/dockerd.pid"; then
+        rm -f "$STATE/exec/docker.pid"
+        echo '{}' >"$STATE/daemon.json"
+        [[ $IMAGE_PULL == never ]] || enter+=(env "HTTPS_PROXY=$PACKAGE_PROXY")
+        start_daemon "$STATE/dockerd.pid" "$STATE/dockerd.log" "${enter[@]}" dockerd \
+            --config-file "$STATE/daemon.json" --containerd "$STATE/exec/containerd.sock" \
+            --data-root "$STATE/docker" --exec-root "$STATE/exec" --pidfile "$STATE/exec/docker.pid" \
+            --host "$DOCKER_HOST" --live-restore
+    fi
+    wait_for 90 docker version || die "Docker did not start: $(tail -n 5 "$STATE/dockerd.log")"
+}
+
+# remove_containers [FILTER...]
+remove_containers() {
+    docker ps --all --quiet "$@" | xargs -r docker rm --force --volumes >/dev/null
+}
+
+engine_stop() {
+    stop_daemon "$STATE/dockerd.pid"
+    stop_daemon "$STATE/containerd.pid"
+    unmount_under "$STATE/exec"
+    unmount_under "$STATE/docker"
+    rm -rf "$STATE/exec"
+}
+
+# With micromamba every base image can be made from packages, and no container registry is asked.
+if have micromamba; then
+    IMAGE_PULL=never
+else
+    IMAGE_PULL=missing
+fi
+
+# The URLs of the host's package sources.
+package_sources() {
+    [[ $IMAGE_PULL == never ]] || { echo any && return; }
+    debian_source Debian
+    debian_source Debian-Security
+    npm config get registry
+    micromamba info --json | jq -r '.channels[]'
+}
+
+# with_package_proxy CMD...: while the command runs, the namespace can reach the package sources.
+with_package_proxy() (
+    mapfile -t sources < <(package_sources)
+    stop_daemon "$STATE/proxy.pid"
+    trap 'stop_daemon "$STATE/proxy.pid"' EXIT
+    start_daemon "$STATE/proxy.pid" "$STATE/proxy.log" \
+        node "$ROOT/tests/testbed/package-proxy.mjs" "/run/netns/$NETNS" "${PACKAGE_PROXY##*:}" "${sources[@]}"
+    wait_for 30 grep -q listening "$STATE/proxy.log" || die "the package proxy did not start: $(<"$STATE/proxy.log")"
+    "$@"
+)

@@ -1,0 +1,34 @@
+# shellcheck shell=bash
+# What the tests need on the host, and how they compile the checkout.
+
+install_build_tools() {
+    local packages
+    mapfile -t packages <"$ROOT/server/packages.txt"
+    apt_install "${packages[@]}" ccache libcmocka-dev
+}
+
+install_node_modules() {
+    local stamp=$ROOT/tests/node_modules/.lock-hash hash
+    have npm || apt_install nodejs npm
+    hash=$(hash_files tests/package-lock.json)
+    [[ -f $stamp && $(<"$stamp") == "$hash" ]] && return
+    (cd "$ROOT/tests" && quietly npm ci --prefer-offline --no-audit --no-fund)
+    echo "$hash" >"$stamp"
+}
+
+install_engine_tools() {
+    need dockerd docker.io
+    apt_install btrfs-progs curl dnsmasq-base iproute2 iptables jq nftables rsync
+    install_node_modules
+}
+
+export SANITIZERS=-Db_sanitize=address,undefined
+export UNIT_BUILD=$ROOT/build-unit
+
+# configure FOLDER OPTION...: sets up a build folder. Checkouts share one compiler cache.
+configure() {
+    local folder=$1
+    shift
+    export CCACHE_NOHASHDIR=1 CCACHE_BASEDIR=$ROOT
+    [[ -f $folder/build.ninja ]] || CC="ccache gcc" quietly meson setup "$folder" "$ROOT" "$@"
+}
