@@ -70,12 +70,13 @@ outside_stop() {
 
 # connect_model API TOKEN: gives that tenant's three agents the scripted model.
 connect_model() {
-    local pair reply
-    for pair in opencode:openai claude-code:anthropic codex:openai; do
+    local row agent api model reply
+    for row in 'opencode openai' 'claude-code anthropic' 'codex openai gpt-5.5'; do
+        read -r agent api model <<<"$row"
         reply=$(inside curl --silent --show-error --max-time 60 --write-out ' %{http_code}' \
-            --header "Authorization: Bearer $2" "$1/v1/agents/${pair%:*}/api-key" \
-            --json "{\"api_key\":\"$MODEL_KEY\",\"base_url\":\"$MODEL_URL\",\"api\":\"${pair#*:}\"}")
+            --header "Authorization: Bearer $2" "$1/v1/agents/$agent/api-key" \
+            --json "{\"api_key\":\"$MODEL_KEY\",\"base_url\":\"$MODEL_URL\",\"api\":\"$api\"${model:+,\"model\":\"$model\"}}")
         [[ $reply != *\ 404 ]] || { say "warning: the scripted model is not connected: no such route" && return; }
-        [[ $reply == *\ 2?? ]] || die "could not connect the scripted model to ${pair%:*}: $reply"
+        [[ $reply == *\ 2?? ]] || die "could not connect the scripted model to $agent: $reply"
     done
 }
