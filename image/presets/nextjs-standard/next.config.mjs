@@ -1,0 +1,6 @@
+/** @type {import("next").NextConfig} */
+const config = {
+  experimental: { agentUpgrade: false },
+};
+
+export default config;
