@@ -1,0 +1,37 @@
+/* The schema's version is the number of migrations applied. A released migration never changes. */
+#include "store/sql.h"
+
+#include "sandboxes.sql.h"
+
+EMBED(sandboxes_sql, "server/store/migrations/sandboxes.sql");
+
+static const char *const MIGRATIONS[] = {
+    sandboxes_sql,
+};
+
+bool store_migrate(GError **error)
+{
+    const int64_t latest = G_N_ELEMENTS(MIGRATIONS);
+    g_autoptr(cJSON) row = sql_one(error, "schema version", "PRAGMA user_version");
+
+    if (!row)
+        return false;
+
+    int64_t version = json_int(row, "user_version");
+    if (version < 0 || version > latest)
+        return FAIL(error, ERROR_INVALID,
+                    "a newer sandboxd wrote it (schema %d; this release knows up to %d): upgrade, or restore "
+                    "a backup",
+                    (int)version, (int)latest);
+    for (; version < latest; version++) {
+        g_autofree char *mark = g_strdup_printf("PRAGMA user_version = %d", (int)version + 1);
+        g_autoptr(Txn) txn = txn_begin(error);
+
+        if (!txn || !sql_script(MIGRATIONS[version], error) || !sql_script(mark, error) ||
+            !txn_commit(txn, error)) {
+            g_prefix_error(error, "migration %d: ", (int)version + 1);
+            return false;
+        }
+    }
+    return true;
+}
