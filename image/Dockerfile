@@ -32,16 +32,13 @@ RUN find /opt/tools/bin /opt/uv -mindepth 1 -maxdepth 1 -xtype f -executable -ex
     && mkdir -p /opt/sandbox-skel/workspace/app /opt/templates \
     && chown -R sandbox:sandbox /opt/sandbox-skel
 
-# The bracket makes the name a pattern, which may match nothing.
-COPY profile.sh preset[s]/packages.tx[t] /tmp/presets/
-RUN if [ -s /tmp/presets/packages.txt ]; then apt-get update -qq \
-        && sed 's/#.*//' /tmp/presets/packages.txt \
-        | DEBIAN_FRONTEND=noninteractive xargs apt-get install -qq --no-install-recommends; fi \
-    && rm -rf /var/lib/apt/lists/* /tmp/presets
-RUN --mount=type=bind,target=/src,rw --mount=type=secret,id=env --mount=type=secret,id=ca \
-    --mount=type=tmpfs,target=/root \
-    if [ -s /run/secrets/env ]; then . /run/secrets/env; fi; \
-    if [ -f /src/presets/build.sh ]; then cd /src/presets && bash build.sh; fi
+COPY presets/packages.txt /tmp/packages.txt
+RUN apt-get update -qq \
+    && sed 's/#.*//' /tmp/packages.txt | DEBIAN_FRONTEND=noninteractive xargs apt-get install -qq --no-install-recommends \
+    && rm -rf /var/lib/apt/lists/* /tmp/packages.txt
+RUN --mount=type=bind,source=presets,target=/src/presets --mount=type=tmpfs,target=/root \
+    --mount=type=secret,id=env --mount=type=secret,id=ca \
+    if [ -s /run/secrets/env ]; then . /run/secrets/env; fi; bash /src/presets/build.sh
 
 # The root file system is read-only, so whatever a user installs "globally" goes to the home.
 ENV HOME=/home/sandbox \

@@ -3,6 +3,7 @@
 
 ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 shopt -s inherit_errexit
+PATH=$PATH:/usr/sbin:/sbin
 
 say() {
     printf '%s\n' "$*" >&2
@@ -15,6 +16,18 @@ die() {
 
 have() {
     command -v "$1" >/dev/null
+}
+
+# become_root ARGUMENT...: runs this script again under sudo, with what it needs of the environment.
+become_root() {
+    local name kept=()
+    ((EUID != 0)) || return 0
+    have sudo || die "run this as root"
+    for name in PATH SSH_CONNECTION SSL_CERT_FILE DOCKER_HOST SANDBOXD_CONSOLE NPM_CONFIG_REGISTRY IMAGE_PULL \
+        DEBIAN_{IMAGE,MIRROR} {NODE,UV}_IMAGE {http,https,no}_proxy {HTTP,HTTPS,NO}_PROXY; do
+        [[ -z ${!name:-} ]] || kept+=("$name=${!name}")
+    done
+    exec sudo env "${kept[@]}" bash "$0" "$@"
 }
 
 # quietly CMD...: shows the command's output only if it fails.
@@ -39,12 +52,18 @@ apt_get() {
     DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300 "$@" </dev/null
 }
 
+apt_update() {
+    [[ -z ${APT_UPDATED:-} ]] || return 0
+    quietly apt_get update || say "Some package lists could not be updated; going on with the others."
+    APT_UPDATED=1
+}
+
 # apt_install PACKAGE...: installs those that are missing.
 apt_install() {
     have apt-get || die "please install: $*"
     (($(dpkg-query --show --showformat '${db:Status-Status}\n' "$@" 2>/dev/null | grep -cx installed) < $#)) || return 0
     say "Installing Debian packages: $*"
-    quietly apt_get update || say "Some package lists could not be updated; going on with the others."
+    apt_update
     quietly apt_get install --no-install-recommends "$@"
 }
 

@@ -64,7 +64,51 @@ services_up() {
     quietly compose up --detach
 }
 
-# The hostname at which the edge serves the API.
-api_host() {
-    echo "api.preview.$(setting PREVIEW_DOMAIN localhost)"
+remove_containers() {
+    docker ps --all --quiet "$@" | xargs -r docker rm --force --volumes >/dev/null
+}
+
+data_dir() {
+    setting SANDBOXD_DATA_DIR /var/lib/sandboxd
+}
+
+operator_token() {
+    setting SANDBOXD_API_TOKENS | tr , '\n' | sed -nE 's/^\s*default\s*=\s*(\S+)\s*$/\1/p' | sed -n 1p
+}
+
+# local_address HOST:PORT: where this host reaches a listener that is bound there.
+local_address() {
+    sed -E 's/^(0\.0\.0\.0|\[::\])?:/127.0.0.1:/' <<<"$1"
+}
+
+api_address() {
+    local_address "$(setting SANDBOXD_API_BIND 127.0.0.1:9090)"
+}
+
+edge_address() {
+    local_address "$(setting HTTP_BIND 127.0.0.1):$(setting HTTP_PORT 80)"
+}
+
+# public_host NAME: the hostname of `console`, `api` or a preview (s-ID-PORT).
+public_host() {
+    local domain style tag
+    domain=$(setting PREVIEW_DOMAIN localhost) style=$(setting PREVIEW_HOST_STYLE) tag=$(setting PREVIEW_HOST_TAG)
+    if [[ $1 == console && -n $(setting CONSOLE_HOST) ]]; then
+        setting CONSOLE_HOST
+    elif [[ ${style,,} == flat ]]; then
+        echo "$1${tag:+--$tag}.$domain"
+    elif [[ $1 == console ]]; then
+        echo "$1.$domain"
+    else
+        echo "$1.preview.$domain"
+    fi
+}
+
+public_url() {
+    local scheme=http port
+    port=$(setting HTTP_PORT 80)
+    [[ ! $(setting PREVIEW_TLS) =~ ^(1|true|yes|on)$ ]] || scheme=https
+    scheme=$(setting PREVIEW_URL_SCHEME $scheme)
+    [[ $scheme == http && $port != 80 ]] || port=
+    echo "$scheme://$(public_host "$1")${port:+:$port}"
 }

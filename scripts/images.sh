@@ -19,13 +19,21 @@ image_exists() {
 # base_image NAME: prints a local image for that base: the upstream one, or else one made here.
 # Prints nothing for a Traefik that cannot be had, since sandboxd can do without.
 base_image() {
-    local name=$1 upstream=${UPSTREAM_IMAGES[$1]} made=sandboxd-bootstrap:$1 image
+    local name=$1 upstream=${UPSTREAM_IMAGES[$1]} made image
+    made=${upstream##*/}
+    made=sandboxd-bootstrap:${made//[:@]/-}
     for image in "$upstream" "$made"; do
         image_exists "$image" && echo "$image" && return
     done
     if [[ ${IMAGE_PULL:-} != never ]]; then
         say "Pulling $upstream"
-        quietly docker pull --quiet "$upstream" && echo "$upstream" && return
+        if quietly docker pull --quiet "$upstream"; then
+            # Under our own name, uninstall.sh can tell it from an image that the host already had.
+            docker tag "$upstream" "$made"
+            docker rmi "$upstream" >/dev/null
+            echo "$made"
+            return
+        fi
     fi
     [[ $name != traefik ]] || have micromamba || return 0
 
@@ -88,6 +96,10 @@ docker_build() (
     die "could not build $tag"
 )
 
+sandbox_image_hash() {
+    hash_files image/{Dockerfile,presets,profile.sh,skel,tools}
+}
+
 build_sandbox_image() {
     local node uv
     node=$(base_image node)
@@ -105,4 +117,24 @@ build_server_image() {
     say "Building $tag"
     docker_build "$tag" "$ROOT" --file "$ROOT/server/Dockerfile" \
         --build-arg "DEBIAN_IMAGE=$debian" --build-arg "COMMIT=$commit" "$@"
+}
+
+# build_release_image REPOSITORY HASH BUILDER: makes REPOSITORY:latest the image of these sources.
+build_release_image() {
+    if image_exists "$1:$2"; then
+        say "$1 is up to date"
+    else
+        "$3" "$1:$2"
+    fi
+    docker tag "$1:$2" "$1:latest"
+}
+
+# Docker keeps those that a container still uses.
+remove_old_images() {
+    local repository
+    for repository in sandboxd-server sandboxd-base; do
+        docker images --no-trunc --format '{{.ID}} {{.Repository}}:{{.Tag}}' "$repository" |
+            awk -v current="$(docker image inspect --format '{{.Id}}' "$repository:latest")" \
+                '$1 != current && $2 ~ /:[0-9a-f]+$/ { print $2 }' | xargs -r docker rmi >/dev/null 2>&1 || true
+    done
 }

@@ -23,9 +23,10 @@ RUN ldd /out/usr/local/bin/* | awk '$3 ~ /^\// { sub(/^\/usr/, "", $3); print "*
 
 FROM ${DEBIAN_IMAGE}
 COPY --from=build /runtime-packages.txt /tmp/packages.txt
+# uninstall.sh removes the firewall tables with this image's nft.
 RUN apt-get update -qq \
     && DEBIAN_FRONTEND=noninteractive xargs -a /tmp/packages.txt \
-        apt-get install -qq --no-install-recommends ca-certificates \
+        apt-get install -qq --no-install-recommends ca-certificates nftables \
     && rm -rf /var/lib/apt/lists/* /tmp/packages.txt
 COPY --from=build /out/usr/local /usr/local
 RUN sandboxd version

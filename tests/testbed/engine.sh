@@ -1,6 +1,8 @@
 # shellcheck shell=bash
-# A Docker engine of our own in a closed network namespace. The caller sets STATE (a folder) and NETNS.
+# A Docker engine of our own in a closed network namespace.
 
+STATE=${STACK_DIR:-/var/tmp/sandboxd-stack}
+NETNS=${STATE##*/}
 PACKAGE_PROXY=http://127.0.0.1:3128
 export DOCKER_HOST=unix://$STATE/socket/docker.sock
 
@@ -56,11 +58,6 @@ engine_start() {
     wait_for 90 docker version || die "Docker did not start: $(tail -n 5 "$STATE/dockerd.log")"
 }
 
-# remove_containers [FILTER...]
-remove_containers() {
-    docker ps --all --quiet "$@" | xargs -r docker rm --force --volumes >/dev/null
-}
-
 engine_stop() {
     stop_daemon "$STATE/dockerd.pid"
     stop_daemon "$STATE/containerd.pid"
@@ -85,13 +82,15 @@ package_sources() {
     micromamba info --json | jq -r '.channels[]'
 }
 
-# with_package_proxy CMD...: while the command runs, the namespace can reach the package sources.
+# with_package_proxy NAMESPACE_FILE CMD...: while the command runs, that namespace can reach the package sources.
 with_package_proxy() (
+    namespace=$1 proxy=$STATE/proxy-$(stat --dereference --format %i "$1")
+    shift
     mapfile -t sources < <(package_sources)
-    stop_daemon "$STATE/proxy.pid"
-    trap 'stop_daemon "$STATE/proxy.pid"' EXIT
-    start_daemon "$STATE/proxy.pid" "$STATE/proxy.log" \
-        node "$ROOT/tests/testbed/package-proxy.mjs" "/run/netns/$NETNS" "${PACKAGE_PROXY##*:}" "${sources[@]}"
-    wait_for 30 grep -q listening "$STATE/proxy.log" || die "the package proxy did not start: $(<"$STATE/proxy.log")"
+    stop_daemon "$proxy.pid"
+    trap 'stop_daemon "$proxy.pid"; rm "$proxy.log"' EXIT
+    start_daemon "$proxy.pid" "$proxy.log" \
+        node "$ROOT/tests/testbed/package-proxy.mjs" "$namespace" "${PACKAGE_PROXY##*:}" "${sources[@]}"
+    wait_for 30 grep -q listening "$proxy.log" || die "the package proxy did not start: $(<"$proxy.log")"
     "$@"
 )

@@ -37,9 +37,7 @@ ready_or_dead() {
 # Waits for the API, then for the way to it through the edge and the gateway.
 server_wait() {
     local api edge host
-    api=http://$(setting SANDBOXD_API_BIND "${API#http://}")
-    edge=http://127.0.0.1:$(setting HTTP_PORT 80)
-    host=$(api_host)
+    api=http://$(api_address) edge=http://$(edge_address) host=$(public_host api)
     wait_for 60 ready_or_dead "$api/readyz" && wait_for 60 ready_or_dead --header "Host: $host" "$edge/healthz" &&
         is_running "$SANDBOXD_CONTAINER" && is_running "$GATEWAY_CONTAINER" && return
     docker logs --tail 40 "$SANDBOXD_CONTAINER" >&2

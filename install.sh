@@ -1,0 +1,130 @@
+#!/usr/bin/env bash
+# Installs sandboxd, or applies changed settings to an installation. See docs/install.md.
+# Everything is in functions, so that a download cut short runs nothing.
+set -euo pipefail
+
+usage() {
+    cat <<'USAGE'
+Usage: ./install.sh [OPTION...]
+  --domain NAME   serve other machines too, at NAME and its subdomains (default: localhost, this host only)
+  --port NUMBER   the HTTP port (default: 80)
+  --no-console    serve the API and previews only
+  --zram          on a host with no swap, add compressed swap in memory without asking
+  --no-zram       leave swap alone without asking
+Other settings are in .env. Run it again after changing them.
+USAGE
+}
+
+refuse() {
+    echo "error: $*" >&2
+    exit 1
+}
+
+parse_options() {
+    DOMAIN='' PORT='' ZRAM=ask CONSOLE=${SANDBOXD_CONSOLE:-}
+    while (($# > 0)); do
+        case $1 in
+        --domain=* | --port=*) set -- "${1%%=*}" "${1#*=}" "${@:2}" && continue ;;
+        --domain | --port)
+            [[ -n ${2:-} ]] || refuse "$1 needs a value"
+            if [[ $1 == --domain ]]; then DOMAIN=$2; else PORT=$2; fi
+            shift
+            ;;
+        --no-console) CONSOLE=0 ;;
+        --zram) ZRAM=yes ;;
+        --no-zram) ZRAM=no ;;
+        -h | --help) usage && exit ;;
+        *) usage >&2 && refuse "unknown option '$1'" ;;
+        esac
+        shift
+    done
+}
+
+as_root() {
+    if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
+# Piped from curl there is no checkout yet: get one, and run its installer.
+run_from_clone() {
+    local folder=${SANDBOXD_SRC:-$HOME/.sandboxd/src}
+    if [[ ! -f $folder/install.sh ]]; then
+        [[ -n ${SANDBOXD_REPO_URL:-} ]] || refuse "set SANDBOXD_REPO_URL to the git repository to install from"
+        if ! command -v git >/dev/null; then
+            command -v apt-get >/dev/null || refuse "please install git"
+            as_root apt-get -qq update </dev/null
+            as_root apt-get -qq install git ca-certificates </dev/null >/dev/null
+        fi
+        git clone --quiet --branch "${SANDBOXD_REF:-main}" -- "$SANDBOXD_REPO_URL" "$folder"
+    fi
+    echo "Installing from $folder"
+    exec bash "$folder/install.sh" "$@" </dev/null
+}
+
+step() {
+    printf '\n[%d:%02d] %s\n' $((SECONDS / 60)) $((SECONDS % 60)) "$*" >&2
+}
+
+install_sandboxd() {
+    step "Checking Docker"
+    apply_options "$DOMAIN" "$PORT" "$CONSOLE"
+    need curl curl
+    need ss iproute2
+    engine_install
+    engine_connect
+    compose_install
+
+    step "Checking the host"
+    check_data_dir
+    check_ports
+    offer_zram "$ZRAM"
+
+    step "Building the server"
+    choose_edge
+    build_release_image sandboxd-server "$(hash_files meson.build meson_options.txt image server)" build_server_image
+    check_settings
+
+    step "Building the sandbox image, which takes a few minutes the first time"
+    build_release_image sandboxd-base "$(sandbox_image_hash)" build_sandbox_image
+
+    step "Preparing the host"
+    prepare_data_dir
+    raise_inotify_limits
+    firewall_open
+
+    step "Starting"
+    services_up
+    check_health
+
+    step "Trying a sandbox"
+    check_sandbox
+    remove_old_images
+
+    step "sandboxd is running"
+    write_login
+    print_summary
+}
+
+main() {
+    parse_options "$@"
+    [[ $(uname -s) == Linux ]] ||
+        refuse "sandboxd needs a Linux kernel. On a Mac, run it in a Linux VM: see \"On a Mac\" in docs/install.md."
+    [[ $(uname -m) =~ ^(x86_64|aarch64)$ ]] || refuse "sandboxd runs on amd64 and arm64, not on $(uname -m)"
+
+    local here
+    here=$(dirname "$0")
+    [[ -f $0 && -f $here/scripts/common.sh ]] || run_from_clone "$@"
+
+    source "$here/scripts/common.sh"
+    source "$ROOT/scripts/compose.sh"
+    source "$ROOT/scripts/engine.sh"
+    source "$ROOT/scripts/images.sh"
+    source "$ROOT/scripts/volume.sh"
+    source "$ROOT/scripts/host.sh"
+    source "$ROOT/scripts/settings.sh"
+    source "$ROOT/scripts/checks.sh"
+    source "$ROOT/scripts/summary.sh"
+    become_root "$@"
+    install_sandboxd
+}
+
+main "$@"

@@ -1,0 +1,158 @@
+# shellcheck shell=bash
+# What sandboxd changes on the host outside Docker, and how to undo it.
+
+BRIDGE=sbxd0
+SYSCTL_FILE=/etc/sysctl.d/60-sandboxd.conf
+ZRAM_UNIT=/etc/systemd/system/sandboxd-zram.service
+ZRAM_LABEL=sandboxd-zram
+# The rules that we added, one a line, so that no rule of the operator's is ever removed.
+FIREWALL_RECORD=/etc/sandboxd-firewall
+
+prepare_data_dir() {
+    local data size
+    data=$(data_dir)
+    mkdir -p "$data"/{run,traefik,volumes}
+    chmod 711 "$data"
+
+    if [[ ! -f $data/volumes.img ]]; then
+        if is_btrfs "$data/volumes"; then
+            need btrfs btrfs-progs
+            btrfs quota enable "$data/volumes"
+            return
+        fi
+        # A mount would hide the homes that are already there.
+        if [[ -n $(ls -A "$data/volumes") ]] || ! kernel_has_btrfs || ! { have mkfs.btrfs || have apt-get; }; then
+            say "Without btrfs (the kernel module and btrfs-progs), homes are plain folders: slower to copy, with softer limits."
+            return
+        fi
+    fi
+
+    size=$(setting SANDBOXD_VOLUME_GB)
+    if ! volume_mount "$data" "${size:-$(df --block-size=1G --output=avail "$data" | awk 'END { print int($1 * 0.8) + 1 }')}G"; then
+        die "could not mount $data/volumes.img; does this host allow loop devices? If not, mount any btrfs file system at $data/volumes and delete that file."
+    fi
+    [[ -z $size ]] || volume_grow "$data" "${size}G"
+    volume_mount_at_boot "$data"
+}
+
+# All sandboxes run as one user, so their file watchers share these limits.
+raise_inotify_limits() {
+    local limit name file current value
+    mkdir -p "${SYSCTL_FILE%/*}"
+    for limit in max_user_instances=8192 max_user_watches=1048576; do
+        name=${limit%=*} value=${limit#*=} file=/proc/sys/fs/inotify/${limit%=*}
+        current=$(<"$file")
+        if ((current >= value)); then
+            value=$current
+        elif ! echo "$value" 2>/dev/null >"$file"; then
+            say "Could not raise fs.inotify.$name; with many sandboxes, hot reload may stop working."
+        fi
+        echo "fs.inotify.$name = $value"
+    done >"$SYSCTL_FILE"
+}
+
+zram_start() {
+    local size start
+    size=$(awk '/^MemTotal:/ { print $2 }' /proc/meminfo)
+    start="modprobe zram; zramctl --find --size ${size}K | xargs -r -I DEVICE sh -ec"
+    start+=" \"mkswap --label $ZRAM_LABEL DEVICE; swapon --priority 100 DEVICE\""
+    if has_systemd; then
+        cat >"$ZRAM_UNIT" <<UNIT
+[Unit]
+Description=Compressed swap for sleeping sandboxes
+
+[Service]
+Type=oneshot
+RemainAfterExit=yes
+ExecStart=/bin/sh -c '$start'
+
+[Install]
+WantedBy=multi-user.target
+UNIT
+        systemctl daemon-reload
+        systemctl enable --now "${ZRAM_UNIT##*/}"
+    else
+        sh -c "$start"
+    fi
+}
+
+has_swap() {
+    (($(wc -l </proc/swaps) > 1))
+}
+
+# offer_zram yes|no|ask
+offer_zram() {
+    local answer=$1 offer="This host has no swap. With zram (compressed swap in memory) about twice as many sandboxes can sleep."
+    ! has_swap || return 0
+    if [[ $answer == ask ]] && ! { [[ -t 2 ]] && read -r -t 60 -p "$offer Add it? [Y/n] " answer </dev/tty; }; then
+        say "$offer To add it: ./install.sh --zram"
+        return
+    fi
+    [[ ${answer,,} =~ ^(y|yes|)$ ]] || return 0
+    zram_start >/dev/null 2>&1 || true
+    has_swap && return
+    zram_stop
+    say "Could not add zram. On Ubuntu it is in the package linux-modules-extra-$(uname -r)."
+}
+
+zram_stop() {
+    local device
+    if [[ -f $ZRAM_UNIT ]]; then
+        systemctl disable --now --quiet "${ZRAM_UNIT##*/}"
+        rm "$ZRAM_UNIT"
+    fi
+    while read -r device _; do
+        [[ $device == /dev/zram* && $(swaplabel "$device" 2>&1) == *"$ZRAM_LABEL"* ]] || continue
+        swapoff "$device"
+        zramctl --reset "$device"
+    done </proc/swaps
+}
+
+ufw_allow() {
+    local output
+    output=$(LC_ALL=C ufw allow "$@")
+    [[ $output != *"Rule added"* ]] || echo "ufw $*" >>"$FIREWALL_RECORD"
+}
+
+# firewalld_allow ZONE PORT
+firewalld_allow() {
+    firewall-cmd --quiet --permanent --zone "$1" --query-port "$2" && return
+    firewall-cmd --quiet --zone "$1" --add-port "$2"
+    firewall-cmd --quiet --permanent --zone "$1" --add-port "$2"
+    echo "firewalld $*" >>"$FIREWALL_RECORD"
+}
+
+# A drop by ufw or firewalld beats an accept in sandboxd's own table.
+firewall_open() {
+    local egress public=
+    egress=$(setting SANDBOXD_EGRESS_PORT 9100)
+    [[ $(setting HTTP_BIND 127.0.0.1) == 127.* ]] || public=$(setting HTTP_PORT 80)/tcp
+    firewall_close
+    if have ufw && [[ $(LC_ALL=C ufw status) == *"Status: active"* ]]; then
+        ufw_allow in on "$BRIDGE" to any port "$egress" proto tcp
+        [[ -z $public ]] || ufw_allow "$public"
+    elif have firewall-cmd && firewall-cmd --quiet --state; then
+        # Docker puts its bridges in the zone "docker", which accepts everything.
+        [[ -z $public ]] || firewalld_allow "$(firewall-cmd --get-default-zone)" "$public"
+    fi
+}
+
+firewall_close() {
+    local rule
+    [[ -f $FIREWALL_RECORD ]] || return 0
+    while read -ra rule; do
+        if [[ ${rule[0]} == ufw ]]; then
+            ufw delete allow "${rule[@]:1}"
+        else
+            firewall-cmd --zone "${rule[1]}" --remove-port "${rule[2]}" &&
+                firewall-cmd --permanent --zone "${rule[1]}" --remove-port "${rule[2]}"
+        fi >/dev/null </dev/null || say "Could not remove the firewall rule: ${rule[*]}"
+    done <"$FIREWALL_RECORD"
+    rm "$FIREWALL_RECORD"
+}
+
+host_restore() {
+    firewall_close
+    zram_stop
+    rm -f "$SYSCTL_FILE"
+}

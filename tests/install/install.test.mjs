@@ -1,0 +1,120 @@
+// The life of an installation on a host that starts with no Docker. The tests build on each other.
+// INSTALL_COLD=1 gives the host no cached image.
+import assert from 'node:assert/strict';
+import { once } from 'node:events';
+import net from 'node:net';
+import { before, test } from 'node:test';
+import { client, eventually, openPage, previewHost, request, sh } from '../lib/index.mjs';
+import { asRoot, asUser, loadCachedImages, prepareHost } from './host.mjs';
+
+const { MODEL_URL, MODEL_KEY, INSTALL_COLD } = process.env;
+const MODEL_ADDRESS = new URL(MODEL_URL).hostname;
+const inClone = (line, options) => asUser(`cd .sandboxd/src; ${line}`, options);
+const install = (options = '', expected) => inClone(`./install.sh ${options}`, expected);
+const configure = (...lines) => inClone(`printf '%s\\n' '${lines.join("' '")}' >>.env`);
+const listeners = () => asRoot(`ss -Hltn | awk '{ print $4 }'`).then((output) => output.split('\n'));
+const traces = () => asRoot('cat /etc/fstab; ufw status; find /etc /var/lib -maxdepth 3 -name "*sandboxd*" ! -path "/var/lib/docker/*"');
+
+let tracesBefore, api, id;
+
+before(async () => {
+  await prepareHost();
+  tracesBefore = await traces();
+});
+
+test('piped in, it clones, installs and starts Docker, and names a taken port before it builds', async (t) => {
+  const squatter = net.createServer().listen(80, '0.0.0.0');
+  t.after(() => squatter.close());
+  await once(squatter, 'listening');
+
+  assert.match(await asUser('cat /repo/install.sh | SANDBOXD_REPO_URL=/repo bash', { status: 1 }), /port 80 is taken.*--port/);
+  assert.equal(await asRoot('docker images --quiet'), '');
+  assert.equal(await inClone('stat -c "%a %U" .env'), '600 admin');
+});
+
+test('bad options, and data written by something else, are refused', async () => {
+  assert.match(await install('--prot 81', { status: 1 }), /unknown option '--prot'/);
+  assert.match(await install('--port=http', { status: 1 }), /--port takes a number/);
+  assert.match(await install('--domain https://example.test', { status: 1 }), /bare name/);
+
+  await asRoot('mkdir -p /var/lib/sandboxd/workspaces');
+  assert.match(await install('', { status: 1 }), /did not write/);
+  assert.match(await inClone('./uninstall.sh --data --yes', { status: 1 }), /nothing was removed/);
+  await asRoot('rmdir /var/lib/sandboxd/workspaces /var/lib/sandboxd');
+});
+
+test('it installs, and nothing listens for other hosts', async (t) => {
+  if (!INSTALL_COLD) await loadCachedImages();
+  await configure(
+    `SANDBOXD_DNS=${MODEL_ADDRESS}`,
+    `SANDBOXD_PRIVATE_ALLOW=${MODEL_ADDRESS}`,
+    `SANDBOXD_ANTHROPIC_BASE_URL=${MODEL_URL}`,
+  );
+  const output = await install();
+  t.diagnostic(output);
+
+  const [key] = (await inClone('./console-login.sh')).match(/sk_[\w-]{43}/);
+  assert.ok(output.includes(key));
+  assert.equal(await inClone('cat .console-login'), `console_url=http://console.localhost\napi_key=${key}`);
+  api = client(key);
+
+  const bridge = await asRoot(`docker network inspect --format '{{(index .IPAM.Config 0).Gateway}}' sandboxd_net`);
+  const expected = ['127.0.0.1', MODEL_ADDRESS, bridge];
+  assert.deepEqual((await listeners()).filter((address) => !expected.includes(address.split(':')[0])), []);
+  assert.equal(await asRoot('cat /proc/sys/fs/inotify/*'), '8192\n2000000');
+  assert.match(await asRoot('findmnt --fstab /var/lib/sandboxd/volumes && findmnt /var/lib/sandboxd/volumes'), /btrfs[^]*btrfs/);
+
+  await t.test('the lines that it printed lead from a prompt to an app', async (t) => {
+    const lines = output.match(/^ {2}API=[^]*?echo "open .*$/m)[0].replace('YOUR_ANTHROPIC_KEY', MODEL_KEY);
+    const [, url, sandbox] = (await asUser(lines)).match(/open (http:\/\/s-(\w+)-\S+)/);
+    id = sandbox;
+    await eventually(async () => assert.match(await sh(id, 'cat ~/workspace/app/src/App.tsx', {}, api), /What needs doing/));
+
+    const page = await openPage(t);
+    await page.goto(url);
+    await page.getByPlaceholder('What needs doing?').fill('Water the plants');
+    await page.keyboard.press('Enter');
+    await page.getByRole('listitem').getByText('Water the plants').waitFor();
+  });
+});
+
+test('a bad setting is named, and the running services are left alone', async () => {
+  await configure('SANDBOXD_IDLE_THRESHOLD_SECONDS=soon');
+  assert.match(await install('', { status: 1 }), /SANDBOXD_IDLE_THRESHOLD_SECONDS/);
+  await inClone(`sed -i '$d' .env`);
+  await api.get('/readyz', { expect: 200 });
+});
+
+test('run again over SSH, it applies a changed edge and port, and prints a tunnel', async () => {
+  await configure('SANDBOXD_EDGE="builtin"\r');
+  const output = await inClone('export SSH_CONNECTION="10.77.0.9 50000 10.77.0.3 2222"; sudo ./install.sh --port 8080');
+  assert.match(output, /ssh -N -L 8080:127.0.0.1:8080 -L 9090:127.0.0.1:9090 -p 2222 admin@10.77.0.3/);
+  assert.doesNotMatch(await asRoot('docker ps --all'), /traefik/);
+  const reply = await request('127.0.0.1:8080', '/src/App.tsx', { headers: { host: `${previewHost(id)}:8080` } });
+  assert.match(reply.text, /What needs doing/);
+});
+
+test('uninstalling keeps the data, and --domain brings it back for other hosts', async () => {
+  await inClone('./uninstall.sh');
+  assert.equal(await asRoot('docker ps --all --quiet'), '');
+
+  await configure('SANDBOXD_EDGE=traefik');
+  assert.match(await install('--domain Example.test'), /http:\/\/console\.example\.test\n/);
+  assert.match(await asRoot('ufw status'), /^80\/tcp +ALLOW/m);
+  const reply = await request(`${MODEL_ADDRESS}:80`, '/src/App.tsx', { headers: { host: `s-${id}-3000.preview.example.test` } });
+  assert.match(reply.text, /What needs doing/);
+});
+
+test('uninstall.sh --all asks first, then leaves nothing', async () => {
+  await inClone('echo y | ./uninstall.sh --all', { status: 1 });
+  await api.get('/readyz', { expect: 200 });
+
+  await inClone('echo yes | ./uninstall.sh --all');
+  assert.equal(await asRoot('docker ps -aq; docker images -aq; docker volume ls -q; docker network ls -qf type=custom'), '');
+  assert.match(await asRoot('docker system df'), /Build Cache +0 /);
+  assert.equal(await inClone('git status --short --ignored'), '');
+  assert.equal(await traces(), tracesBefore);
+  assert.doesNotMatch(await asRoot('findmnt; ip link'), /\/var\/lib\/sandboxd|sbxd0/);
+  await asRoot('apt-get -qq install --no-install-recommends nftables');
+  assert.doesNotMatch(await asRoot('nft list tables'), /sandboxd/);
+});
