@@ -42,8 +42,9 @@ export function prepareHost() {
     mount -t tmpfs none /proc/sys/fs/inotify
     echo 128 >/proc/sys/fs/inotify/max_user_instances
     echo 2000000 >/proc/sys/fs/inotify/max_user_watches
-    # A container's /dev does not gain the loop devices that are made after it starts.
-    for n in $(seq 0 63); do [ -e /dev/loop$n ] || mknod /dev/loop$n b 7 $n; done`);
+    # A container's /dev has no loop devices.
+    mknod /dev/loop-control c 10 237
+    for n in $(seq 0 63); do mknod /dev/loop$n b 7 $n; done`);
 }
 
 /** Gives the host's engine the images that take longest to make. */
