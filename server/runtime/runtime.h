@@ -100,6 +100,7 @@ typedef struct {
     /* From any state to running. Creates the container, or replaces a stopped one whose image or
      * configuration is out of date. The home volume must exist. */
     Call *(*start)(const InstanceSpec *spec, DoneFn *done, void *data);
+    /* These two fail with ERROR_CONFLICT if the instance is stopped or absent. */
     Call *(*pause)(const char *id, DoneFn *done, void *data);
     Call *(*resume)(const char *id, DoneFn *done, void *data);
     /* Moves a paused instance's memory to swap. It may overlap any other operation. */
@@ -113,6 +114,7 @@ typedef struct {
 
     /* Reads, which may overlap any operation. */
     Call *(*state)(const char *id, StateFn *done, void *data);
+    /* ERROR_NOT_FOUND unless it is running or paused. */
     Call *(*usage)(const char *id, UsageFn *done, void *data);
     /* The API's `live_state`, with no secret in it; NULL if the instance is absent. */
     Call *(*describe)(const char *id, DescribeFn *done, void *data);
@@ -124,6 +126,7 @@ typedef struct {
     Call *(*volume_create)(const char *name, const char *source, int64_t disk_mb, DoneFn *done, void *data);
     /* Reports the bytes that it held. */
     Call *(*volume_delete)(const char *name, SizeFn *done, void *data);
+    /* Takes as long as the volume has files. */
     Call *(*volume_size)(const char *name, SizeFn *done, void *data);
     /* Where it lies on the host, for display. */
     char *(*volume_path)(const char *name);

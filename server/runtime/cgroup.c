@@ -1,0 +1,159 @@
+#include "runtime/cgroup.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+
+#define HOST_TREE "/host/cgroup"
+
+/* Around the container's id, for the cgroupfs and the systemd driver. */
+static const struct {
+    const char *before, *after;
+} LAYOUTS[] = {{"docker/", ""}, {"system.slice/docker-", ".scope"}};
+
+typedef struct {
+    const char *root;
+    char *path; /* below the root or, in version 1, below each controller */
+    bool unified;
+} Group;
+
+static void group_clear(Group *group)
+{
+    g_clear_pointer(&group->path, g_free);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Group, group_clear)
+
+const char *cgroup_root(void)
+{
+    return g_file_test(HOST_TREE, G_FILE_TEST_IS_DIR) ? HOST_TREE : "/sys/fs/cgroup";
+}
+
+/* A file's name begins with its controller's. */
+static char *file_path(const Group *group, const char *name)
+{
+    g_autofree char *controller = g_strndup(name, group->unified ? 0 : strcspn(name, "."));
+
+    return g_build_filename(group->root, controller, group->path, name, NULL);
+}
+
+static bool has_file(const Group *group, const char *name)
+{
+    g_autofree char *path = file_path(group, name);
+
+    return g_file_test(path, G_FILE_TEST_EXISTS);
+}
+
+static bool group_find(const char *root, const char *container_id, Group *group, GError **error)
+{
+    g_autofree char *marker = g_build_filename(root, "cgroup.controllers", NULL);
+
+    *group = (Group){.root = root, .unified = g_file_test(marker, G_FILE_TEST_EXISTS)};
+    for (size_t i = 0; container_id && i < G_N_ELEMENTS(LAYOUTS); i++) {
+        g_free(group->path);
+        group->path = g_strconcat(LAYOUTS[i].before, container_id, LAYOUTS[i].after, NULL);
+        if (has_file(group, "memory.stat"))
+            return true;
+    }
+    return FAIL(error, ERROR_NOT_FOUND, "the sandbox has no control group under %s", root);
+}
+
+/* The number after `key` at the start of a line; 0 if there is none. */
+static int64_t number_after(const char *text, const char *key)
+{
+    for (const char *line = text; line; line = strchr(line, '\n')) {
+        line += *line == '\n';
+        if (g_str_has_prefix(line, key))
+            return g_ascii_strtoll(line + strlen(key), NULL, 10);
+    }
+    return 0;
+}
+
+/* A file is missing where the kernel does not count that, and when the container has just ended. */
+static char *read_text(const Group *group, const char *name)
+{
+    g_autofree char *path = file_path(group, name);
+    char *text = NULL;
+
+    g_file_get_contents(path, &text, NULL, NULL);
+    return text;
+}
+
+static int64_t read_number(const Group *group, const char *name, const char *key)
+{
+    g_autofree char *text = read_text(group, name);
+
+    return number_after(text, key);
+}
+
+bool cgroup_read_usage(const char *root, const char *container_id, InstanceUsage *out, GError **error)
+{
+    g_auto(Group) group = {0};
+
+    if (!group_find(root, container_id, &group, error))
+        return false;
+
+    g_autofree char *stat = read_text(&group, "memory.stat");
+    if (group.unified)
+        *out = (InstanceUsage){
+            .memory_bytes = read_number(&group, "memory.current", "") - number_after(stat, "active_file ") -
+                            number_after(stat, "inactive_file "),
+            .swap_bytes = read_number(&group, "memory.swap.current", ""),
+            .cpu_usec = read_number(&group, "cpu.stat", "usage_usec "),
+            .oom_kills = read_number(&group, "memory.events", "oom_kill "),
+        };
+    else
+        *out = (InstanceUsage){
+            .memory_bytes = read_number(&group, "memory.usage_in_bytes", "") -
+                            number_after(stat, "total_active_file ") -
+                            number_after(stat, "total_inactive_file "),
+            .swap_bytes = number_after(stat, "total_swap "),
+            .cpu_usec = read_number(&group, "cpuacct.usage", "") / 1000,
+            .oom_kills = read_number(&group, "memory.oom_control", "oom_kill "),
+        };
+    out->memory_bytes = MAX(out->memory_bytes, 0);
+    out->pids = read_number(&group, "pids.current", "");
+    return true;
+}
+
+static bool write_text(const Group *group, const char *name, const char *text, GError **error)
+{
+    g_autofree char *path = file_path(group, name);
+    autoclose int fd = open(path, O_WRONLY | O_TRUNC | O_CLOEXEC);
+
+    /* EAGAIN: less could be reclaimed than was asked for, as always when asking for everything. */
+    if (fd < 0 || (write(fd, text, strlen(text)) < 0 && errno != EAGAIN))
+        return FAIL_ERRNO(error, "write '%s'", path);
+    return true;
+}
+
+bool cgroup_page_out(const char *root, const char *container_id, GError **error)
+{
+    g_auto(Group) group = {0};
+
+    if (!group_find(root, container_id, &group, error))
+        return false;
+    if (!group.unified)
+        return write_text(&group, "memory.force_empty", "0", error);
+    if (!has_file(&group, "memory.reclaim"))
+        return FAIL(error, ERROR_UNSUPPORTED, "paging out under cgroup v2 needs Linux 5.19 or newer");
+
+    /* The sandbox may not swap by itself. Closing that door again leaves what is in swap where it is. */
+    g_autofree char *everything = read_text(&group, "memory.current");
+    if (!write_text(&group, "memory.swap.max", "max", error))
+        return false;
+    bool reclaimed = write_text(&group, "memory.reclaim", everything ? everything : "0", error);
+    return write_text(&group, "memory.swap.max", "0", reclaimed ? error : NULL) && reclaimed;
+}
+
+bool meminfo_read(const char *path, HostMemory *out, GError **error)
+{
+    g_autofree char *text = NULL;
+
+    if (!g_file_get_contents(path, &text, NULL, error))
+        return false;
+    *out = (HostMemory){.total_mb = number_after(text, "MemTotal:") / 1024,
+                        .available_mb = number_after(text, "MemAvailable:") / 1024,
+                        .swap_free_mb = number_after(text, "SwapFree:") / 1024};
+    return out->total_mb > 0 || FAIL(error, ERROR_INTERNAL, "%s does not give the host's memory", path);
+}

@@ -1,0 +1,37 @@
+runtime_dependencies = [lib_dep, dependency('libnftables')]
+runtime = static_library(
+  'runtime',
+  files(
+    'blueprint.c',
+    'btrfs.c',
+    'bundle.c',
+    'cgroup.c',
+    'containers.c',
+    'disk_watch.c',
+    'docker.c',
+    'engine.c',
+    'firewall.c',
+    'instances.c',
+    'network.c',
+    'rules.c',
+    'session.c',
+    'setup.c',
+    'subnet.c',
+    'traefik.c',
+    'tree.c',
+    'volumes.c',
+    'walk.c',
+  ),
+  dependencies: runtime_dependencies,
+)
+runtime_dep = declare_dependency(link_with: runtime, dependencies: runtime_dependencies)
+
+# It joins the guest's bundle. Sanitizers cannot be linked statically.
+executable(
+  'sandboxd-launch',
+  'launch.c',
+  link_args: ['-static', '-s'],
+  override_options: ['b_sanitize=none', 'b_pie=false'],
+  install: true,
+  install_dir: 'lib/sandboxd/guest',
+)

@@ -1,0 +1,18 @@
+/* Whole-tree operations on walk.h. They block. */
+#pragma once
+
+#include "runtime/walk.h"
+
+/* Makes the empty folder `to` like `from`: owners, modes, times, links, hard links, FIFOs and holes. Data is
+ * shared where the filesystem can. Sockets and devices are left out. Nobody else may change `to`, nor
+ * `scratch`, an empty folder on the same filesystem that the caller deletes afterwards. */
+bool tree_copy(int from, int to, int scratch, GError **error);
+
+/* The space taken on disk; a file with several names counts once. */
+bool tree_measure(int top, int64_t *bytes, GError **error);
+
+/* The top folder changes last, so its owner tells whether an earlier run finished. */
+bool tree_set_owner(int top, uid_t uid, gid_t gid, GError **error);
+
+/* Deletes a folder or a file; a missing one is no error. */
+bool tree_delete(int parent, const char *name, GError **error);

@@ -1,0 +1,25 @@
+/* Volumes, in the data directory's volumes/ folder: btrfs subvolumes with hard limits where it is btrfs, and
+ * plain folders with watched limits elsewhere. runtime.h has the contracts. */
+#pragma once
+
+#include "runtime/runtime.h"
+
+/* Begins to clear away what a crash left half made or half deleted. */
+bool volumes_open(GError **error);
+/* Closes the folder to all but root and the engine's remapped root: the host may have a user 1000 too. */
+bool volumes_restrict(GError **error);
+bool volumes_have_hard_limits(void);
+
+Call *volume_create(const char *name, const char *source, int64_t disk_mb, DoneFn *done, void *data);
+/* Sets an existing volume's limit, and gives it to the sandbox's user if the engine's remapping changed. */
+Call *volume_prepare(const char *name, int64_t disk_mb, DoneFn *done, void *data);
+Call *volume_delete(const char *name, SizeFn *done, void *data);
+Call *volume_size(const char *name, SizeFn *done, void *data);
+char *volume_path(const char *name);
+
+/* For the watcher. These block. */
+
+/* The bytes in use on the volumes' filesystem, with a block for each file. */
+int64_t volumes_used_bytes(void);
+/* The volume's size if that is over its watched limit, else 0. */
+int64_t volume_excessive_bytes(const char *name);
