@@ -1,2 +1,3 @@
 subdir('lib')
 subdir('runtime')
+subdir('gateway')

@@ -1,0 +1,200 @@
+#include "gateway/table.h"
+
+#include "lib/wire.h"
+
+#define DEFAULT_WAKE_TIMEOUT_S 60
+
+Table table;
+
+void table_init(void)
+{
+    table.wake_timeout_s = DEFAULT_WAKE_TIMEOUT_S;
+    table.sandboxes = g_hash_table_new(g_str_hash, g_str_equal);
+    table.addresses = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    table.tenants = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)cJSON_Delete);
+}
+
+bool table_configure(const cJSON *message)
+{
+    g_autoptr(GStrvBuilder) ranges = g_strv_builder_new();
+    const char *api_address = json_string(message, "api_address");
+    const cJSON *range = NULL;
+
+    if (!api_address || !address_parse(api_address, &table.api_address, NULL) ||
+        !hosts_from_json(json_item(message, "hosts"), &table.hosts))
+        return false;
+    cJSON_ArrayForEach (range, json_item(message, "private_allow"))
+        if (cJSON_IsString(range))
+            g_strv_builder_add(ranges, range->valuestring);
+    g_strfreev(table.private_allow);
+    table.private_allow = g_strv_builder_end(ranges);
+    g_free(table.console_url);
+    table.console_url = hosts_url(&table.hosts, table.hosts.console);
+    table.console = !cJSON_IsFalse(json_item(message, "console"));
+    str_set(&table.egress_address, json_string(message, "egress_address"));
+    if (json_number(message, "wake_timeout_s") > 0)
+        table.wake_timeout_s = json_number(message, "wake_timeout_s");
+    table.configured = true;
+    table.copy++;
+    return true;
+}
+
+Sandbox *table_find(const char *id)
+{
+    return id ? g_hash_table_lookup(table.sandboxes, id) : NULL;
+}
+
+Sandbox *table_find_by_address(const char *ip)
+{
+    return ip ? g_hash_table_lookup(table.addresses, ip) : NULL;
+}
+
+static void port_free(void *data)
+{
+    relay_pool_clear(&((Port *)data)->pool);
+    g_free(data);
+}
+
+Sandbox *table_add(const Id *id)
+{
+    Sandbox *sandbox = g_rc_box_new0(Sandbox);
+
+    sandbox->id = *id;
+    sandbox->exposed = g_array_new(false, false, sizeof(int));
+    g_hash_table_insert(table.sandboxes, sandbox->id.text, sandbox);
+    table.unknown++;
+    return sandbox;
+}
+
+static void set_address(Sandbox *sandbox, const char *ip)
+{
+    if (str_equal(sandbox->address, ip))
+        return;
+    if (table_find_by_address(sandbox->address) == sandbox)
+        g_hash_table_remove(table.addresses, sandbox->address);
+    str_set(&sandbox->address, ip);
+    if (ip)
+        g_hash_table_insert(table.addresses, g_strdup(ip), sandbox);
+    sandbox_entry_close_idle(sandbox);
+}
+
+void table_update(Sandbox *sandbox, const cJSON *message)
+{
+    const char *ip = json_string(message, "address");
+    const cJSON *port = NULL;
+
+    table.unknown -= !sandbox->known;
+    sandbox->known = true;
+    sandbox->copy = table.copy;
+    set_address(sandbox, ip && address_from_ip(ip, 0, &(Address){0}) ? ip : NULL);
+    str_set(&sandbox->tenant, json_string(message, "tenant"));
+    str_set(&sandbox->guest_token, json_string(message, "guest_token"));
+    str_set(&sandbox->placeholder, json_string(message, "placeholder"));
+    sandbox->awake = json_bool(message, "awake") && sandbox->address;
+    sandbox->is_private = json_bool(message, "private");
+    g_array_set_size(sandbox->exposed, 0);
+    cJSON_ArrayForEach (port, json_item(message, "ports"))
+        if (port->valueint != GUEST_PORT)
+            g_array_append_val(sandbox->exposed, port->valueint);
+}
+
+void table_remove(Sandbox *sandbox)
+{
+    if (sandbox->removed)
+        return;
+    table.unknown -= !sandbox->known;
+    sandbox->removed = true;
+    sandbox->awake = false;
+    set_address(sandbox, NULL);
+    g_hash_table_remove(table.sandboxes, sandbox->id.text);
+    sandbox_entry_unref(sandbox);
+}
+
+void table_set_tenant(const cJSON *message)
+{
+    const char *id = json_string(message, "id");
+
+    if (!id)
+        return;
+
+    cJSON *tenant = json_copy(message);
+    json_set(tenant, "copy", cJSON_CreateNumber(table.copy));
+    g_hash_table_insert(table.tenants, g_strdup(id), tenant);
+}
+
+static gboolean tenant_is_old(void *id, void *tenant, void *unused)
+{
+    return json_int(tenant, "copy") != table.copy;
+}
+
+void table_drop_old_tenants(void)
+{
+    g_hash_table_foreach_remove(table.tenants, tenant_is_old, NULL);
+}
+
+const cJSON *table_provider(const Sandbox *sandbox, const char *agent)
+{
+    const cJSON *tenant = sandbox->tenant ? g_hash_table_lookup(table.tenants, sandbox->tenant) : NULL;
+
+    return json_item(json_item(tenant, "providers"), agent);
+}
+
+bool table_allows_address(const Address *address)
+{
+    return address_is_public(address) || address_in_ranges(address, (const char *const *)table.private_allow);
+}
+
+Sandbox *sandbox_entry_ref(Sandbox *sandbox)
+{
+    return g_rc_box_acquire(sandbox);
+}
+
+static void sandbox_entry_clear(void *data)
+{
+    Sandbox *sandbox = data;
+
+    g_free(sandbox->tenant);
+    g_free(sandbox->guest_token);
+    g_free(sandbox->placeholder);
+    g_array_unref(sandbox->exposed);
+    g_clear_pointer(&sandbox->ports, g_hash_table_unref);
+}
+
+void sandbox_entry_unref(Sandbox *sandbox)
+{
+    g_rc_box_release_full(sandbox, sandbox_entry_clear);
+}
+
+bool sandbox_entry_exposes(const Sandbox *sandbox, int port)
+{
+    for (guint i = 0; i < sandbox->exposed->len; i++)
+        if (g_array_index(sandbox->exposed, int, i) == port)
+            return true;
+    return false;
+}
+
+Port *sandbox_entry_port(Sandbox *sandbox, int number)
+{
+    if (!sandbox->ports)
+        sandbox->ports = g_hash_table_new_full(g_int_hash, g_int_equal, NULL, port_free);
+
+    Port *port = g_hash_table_lookup(sandbox->ports, &number);
+    if (!port) {
+        port = g_new0(Port, 1);
+        port->number = number;
+        g_snprintf(port->host, sizeof port->host, "localhost:%d", number);
+        g_hash_table_insert(sandbox->ports, &port->number, port);
+    }
+    return port;
+}
+
+static void close_idle(void *number, void *port, void *unused)
+{
+    relay_pool_clear(&((Port *)port)->pool);
+}
+
+void sandbox_entry_close_idle(Sandbox *sandbox)
+{
+    if (sandbox->ports)
+        g_hash_table_foreach(sandbox->ports, close_idle, NULL);
+}

@@ -1,0 +1,84 @@
+/* The gateway's copy of the control plane's routing and policy table. */
+#pragma once
+
+#include "lib/hosts.h"
+#include "lib/relay.h"
+
+/* A port that has been visited. It lives as long as its sandbox. */
+typedef struct {
+    int number;
+    char host[sizeof "localhost:65535"];
+    bool loopback; /* the app is reached only through the guest's tunnel */
+    RelayPool pool;
+} Port;
+
+typedef struct {
+    Id id;
+    bool known;   /* false while the control plane is asked about it */
+    bool removed; /* it is out of the table and lives until its visits have ended */
+    unsigned copy;
+
+    char *tenant;
+    char *address;
+    char *guest_token;
+    char *placeholder;
+    GArray *exposed; /* of int */
+    bool awake;
+    bool is_private;
+
+    GHashTable *ports; /* Port by number */
+    GQueue visits;
+
+    /* These belong to activity.c. */
+    bool waking;
+    bool touched;
+    bool listed;
+    bool drained;
+    unsigned waiting;
+    unsigned in_flight;
+    Waiters quiet;
+    double unreachable_at;
+} Sandbox;
+
+typedef struct {
+    bool configured;
+    bool synced;
+    unsigned copy; /* counts full copies */
+    Hosts hosts;
+    char *console_url;
+    bool console;
+    Address api_address;
+    char *egress_address;
+    GStrv private_allow;
+    double wake_timeout_s;
+    GHashTable *sandboxes; /* by id */
+    GHashTable *addresses; /* sandboxes by IP address */
+    GHashTable *tenants;   /* `tenant` messages by id */
+    unsigned unknown;      /* sandboxes that are not `known` */
+} Table;
+
+extern Table table;
+
+void table_init(void);
+bool table_configure(const cJSON *message);
+
+Sandbox *table_find(const char *id);
+Sandbox *table_find_by_address(const char *ip);
+/* A new entry, not yet known. */
+Sandbox *table_add(const Id *id);
+void table_update(Sandbox *sandbox, const cJSON *message);
+/* Drops the table's reference. */
+void table_remove(Sandbox *sandbox);
+
+void table_set_tenant(const cJSON *message);
+void table_drop_old_tenants(void);
+/* The provider that the sandbox's tenant has for an agent, or NULL. Valid until the next message. */
+const cJSON *table_provider(const Sandbox *sandbox, const char *agent);
+/* Whether a tenant may have us connect there. */
+bool table_allows_address(const Address *address);
+
+Sandbox *sandbox_entry_ref(Sandbox *sandbox);
+void sandbox_entry_unref(Sandbox *sandbox);
+bool sandbox_entry_exposes(const Sandbox *sandbox, int port);
+Port *sandbox_entry_port(Sandbox *sandbox, int number);
+void sandbox_entry_close_idle(Sandbox *sandbox);
