@@ -35,7 +35,7 @@ add_project_link_arguments('-Wl,-z,relro,-z,now', language: 'c')
 add_project_arguments('-Wa,-I' + meson.project_source_root(), language: 'c')
 embed = generator(
   find_program('sh'),
-  arguments: ['-c', 'echo "_Static_assert(1, \"$(sha256sum <"$0")\");" >"$1"', '@INPUT@', '@OUTPUT@'],
+  arguments: ['-c', 'echo "extern char embedded_$(sha256sum <"$0" | cut -c1-32);" >"$1"', '@INPUT@', '@OUTPUT@'],
   output: '@PLAINNAME@.h',
 )
 

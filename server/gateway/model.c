@@ -162,11 +162,7 @@ static void on_failure(void *data, RelayFailure failure, const GError *error)
                               host)
             : g_strdup_printf("the provider at %s failed: %s", host, error->message);
 
-    refuse(call,
-           failure == RELAY_FORBIDDEN ? 403
-           : failure == RELAY_TIMEOUT ? 504
-                                      : 502,
-           message);
+    refuse(call, failure == RELAY_FORBIDDEN ? 403 : failure == RELAY_TIMEOUT ? 504 : 502, message);
 }
 
 static void on_end(void *data)
@@ -202,7 +198,8 @@ static void forward(ModelCall *call, const cJSON *provider)
 
     const char *scheme = call->base ? g_uri_get_scheme(call->base) : NULL;
     bool tls = str_equal(scheme, "https");
-    if (!(tls || str_equal(scheme, "http")) || str_empty(g_uri_get_host(call->base)) || !is_one_word(call->key)) {
+    if (!(tls || str_equal(scheme, "http")) || str_empty(g_uri_get_host(call->base)) ||
+        !is_one_word(call->key)) {
         refuse(call, 400, "the provider's URL or key is malformed; connect it again");
         return;
     }
@@ -278,7 +275,8 @@ void model_route(void *data, Exchange *exchange, const Head *request)
     if (provider)
         forward(call, provider);
     else
-        refuse(call, 403, "no provider is connected for this agent; connect one with POST /v1/agents/{agent}/api-key");
+        refuse(call, 403,
+               "no provider is connected for this agent; connect one with POST /v1/agents/{agent}/api-key");
 }
 
 void model_release(void)
