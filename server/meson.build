@@ -1,3 +1,4 @@
 subdir('lib')
+subdir('guest')
 subdir('runtime')
 subdir('gateway')

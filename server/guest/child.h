@@ -4,6 +4,7 @@
 
 #include "lib/call.h"
 #include "lib/json.h"
+#include "lib/stream.h"
 
 typedef struct Child Child;
 
@@ -59,8 +60,9 @@ Call *child_end(Child *child, double grace_s, DoneFn *done, void *data);
 
 /* Passes on what a pipe or terminal holds right now, without waiting for its end. */
 void child_drain(int fd, void (*on_read)(void *data, const char *bytes, size_t length), void *data);
-/* Takes `fd` and throws away what comes, so that a process left behind is neither blocked nor killed. */
-void child_discard(int fd);
+/* Takes the stream and throws away what comes, so that a process left behind is neither blocked nor killed.
+ */
+void child_discard(Stream *stream);
 
 /* Adds exit_code and, where they apply, signal and oom_killed. */
 void child_exit_to_json(const ChildExit *exit, cJSON *object);

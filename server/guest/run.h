@@ -6,6 +6,7 @@
 typedef struct {
     ChildSpec child;         /* with CHILD_PIPES or CHILD_MERGED */
     GBytes *input;           /* may be NULL */
+    bool keep_input_open;    /* for run_write_input */
     double timeout_s;        /* 0 for none; it ends the whole tree */
     size_t max_output_bytes; /* of each stream; 0 for 1 MiB */
     bool keep_tail;          /* past the limit, keep the end of the output and not its start */
@@ -29,3 +30,9 @@ typedef void RunDoneFn(void *data, const RunResult *result, const GError *error)
 /* Calls back when the command ends; what it left running lives on. A cancel kills the whole tree. */
 Call *run_start(const RunSpec *spec, RunDoneFn *done, void *data);
 void run_resume(Call *call);
+
+/* As run_start, but a failure to start is returned at once. The functions below need such a call. */
+Call *run_try_start(const RunSpec *spec, RunDoneFn *done, void *data, GError **error);
+Child *run_child(Call *call);
+/* Queues bytes for stdin. ERROR_CONFLICT if that is closed, ERROR_RATE_LIMITED if too much is unread. */
+bool run_write_input(Call *call, GBytes *bytes, bool then_close, GError **error);

@@ -1,8 +1,8 @@
 /* The app: the processes of its sandbox.yaml, kept running and in step with that file. */
 #pragma once
 
+#include "guest/process.h"
 #include "guest/run.h"
-#include "lib/manifest.h"
 
 typedef enum {
     PREVIEW_STARTING,
@@ -13,6 +13,11 @@ typedef enum {
 } PreviewStatus;
 
 const char *preview_status_name(PreviewStatus status);
+
+/* Once the home is seeded. */
+void supervisor_start(void);
+/* Ends the processes for good. */
+void supervisor_stop(void);
 
 /* Reads sandbox.yaml now and applies it, if it has changed. That also happens by itself, a moment later. */
 void supervisor_reload(void);
@@ -28,6 +33,8 @@ const char *supervisor_manifest_error(void);
 PreviewStatus supervisor_preview_status(void);
 /* Why the preview is down or in error, fit for any visitor; else NULL. */
 const char *supervisor_preview_problem(void);
+/* Why it is no use to wait for a listener on this port, in the same manner; else NULL. */
+const char *supervisor_port_problem(int port);
 /* The preview is ready or, with no web process, a worker runs. */
 bool supervisor_is_healthy(void);
 /* The last lines that a process ("web" or a worker's name) wrote; "" if there are none. */
@@ -43,6 +50,11 @@ Call *supervisor_await_preview(double timeout_s, DoneFn *done, void *data);
  * NULL, and does not call back, if there is nothing to build. A failure shows in the status until a build
  * passes. */
 Call *supervisor_build(RunDoneFn *done, void *data);
+
+/* Borrowed until the loop's next turn; NULL if there is none of that name. */
+Process *supervisor_find(const char *name);
+/* Restarts one, also if it is idle or has failed. */
+void supervisor_restart_process(Process *process);
 
 /* Adds preview, processes, web_port and manifest_error. */
 void supervisor_to_json(cJSON *status);

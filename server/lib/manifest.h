@@ -7,6 +7,8 @@
 #define MANIFEST_MAX_BYTES (256 * KIB)
 #define MANIFEST_MAX_WORKERS 32
 #define MANIFEST_WEB_NAME "web"
+#define MANIFEST_DEFAULT_WEB "[ -d node_modules ] || pnpm install; pnpm dev"
+#define MANIFEST_DEFAULT_BUILD "pnpm build"
 
 typedef struct {
     char *name;
@@ -37,6 +39,10 @@ static inline bool manifest_is_valid(const Manifest *manifest)
 {
     return manifest->errors->len == 0;
 }
+
+const ManifestProcess *manifest_find(const Manifest *manifest, const char *name);
+/* Whether a process may have this name: [A-Za-z0-9_-]{1,64}. */
+bool manifest_is_name(const char *text);
 
 /* {valid, errors, warnings, parsed?, effective?} */
 cJSON *manifest_to_validation(const Manifest *manifest);

@@ -14,6 +14,7 @@ lib = static_library(
     'json_parse.c',
     'lines.c',
     'log.c',
+    'manifest.c',
     'net.c',
     'relay.c',
     'relay_dial.c',

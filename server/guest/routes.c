@@ -1,0 +1,6 @@
+#include "guest/routes.h"
+
+const Route *const GUEST_ROUTES[] = {
+    EXEC_ROUTES, /* the most often called come first */
+    TUNNEL_ROUTES, STATUS_ROUTES, COMMAND_ROUTES, PROCESS_ROUTES, SETUP_ROUTES, NULL,
+};
