@@ -2,7 +2,11 @@ cmocka = dependency('cmocka')
 
 # Each <name>_test.c, with what it links.
 unit_tests = {
+  'blueprint': [runtime_dep],
+  'cgroup': [runtime_dep],
   'json': [lib_dep],
+  'network': [runtime_dep],
+  'tree': [runtime_dep],
 }
 
 foreach name, dependencies : unit_tests
