@@ -15,6 +15,14 @@ static bool port_is_plain(const char *host)
     return !colon || !colon[1 + strspn(colon + 1, "0123456789")];
 }
 
+/* A CONNECT would open a tunnel past the header policy. */
+static bool asks_for_path(const Head *request)
+{
+    if (str_equal(request->target, "*"))
+        return str_equal(request->method, "OPTIONS");
+    return request->target[0] == '/' && !str_equal(request->method, "CONNECT");
+}
+
 static void route(Exchange *exchange, const Head *request, bool trusted, RouteFn *again)
 {
     HostKind kind = HOST_OTHER;
@@ -30,7 +38,7 @@ static void route(Exchange *exchange, const Head *request, bool trusted, RouteFn
                     table.synced ? "ok\n" : "waiting for the control plane\n");
     } else if (!table.configured) {
         hold_until(&configured, exchange, again);
-    } else if (request->target[0] != '/' && request->target[0] != '*') {
+    } else if (!asks_for_path(request)) {
         page_refuse(exchange, 400, NULL, "The request's target must be a path.");
     } else if (kind == HOST_OTHER || (kind == HOST_CONSOLE && !table.console)) {
         page_refuse(exchange, 404, "not_found", "Nothing is served at this host name.");

@@ -143,9 +143,11 @@ static double relaying_deadline(const Exchange *exchange)
 
     if (exchange->relay->draining && exchange->now.endless)
         return active_at + DRAIN_QUIET_S;
+    if (!tunnel && exchange->response.complete && !client->out->len)
+        return active_at + LINGER_S;
     if (client->out->len || upstream->out->len || (tunnel && (client->ended || upstream->ended)))
         return active_at + options->stall_s;
-    if (!tunnel && (client->ended || exchange->response.complete))
+    if (!tunnel && client->ended)
         return active_at + LINGER_S;
     if (!exchange->request.complete)
         return active_at + options->stall_s;

@@ -17,11 +17,12 @@ typedef struct {
     int count;
 } Addresses;
 
+/* Dials share the lookup of a name, so a slow name server ties up one thread however often it is asked. */
 typedef struct {
     char *host;
-    int port;
     bool tls;
     Addresses found;
+    Waiters dials;
 } Lookup;
 
 typedef struct {
@@ -41,6 +42,8 @@ typedef struct {
     DialFn *done;
     void *data;
 } Dial;
+
+static GList *lookups;
 
 static void try_next(Dial *dial);
 
@@ -242,12 +245,8 @@ static bool resolve(void *job, GError **error)
 
     if (code != 0)
         return FAIL(error, ERROR_UNAVAILABLE, "%s", gai_strerror(code));
-    for (struct addrinfo *item = list; item && lookup->found.count < MAX_ADDRESSES; item = item->ai_next) {
-        Address *address = &lookup->found.items[lookup->found.count++];
-
-        memcpy(address, item->ai_addr, item->ai_addrlen);
-        address->v4.sin_port = htons((uint16_t)lookup->port);
-    }
+    for (struct addrinfo *item = list; item && lookup->found.count < MAX_ADDRESSES; item = item->ai_next)
+        memcpy(&lookup->found.items[lookup->found.count++], item->ai_addr, item->ai_addrlen);
     freeaddrinfo(list);
     if (lookup->tls)
         tls_context();
@@ -260,15 +259,41 @@ static void lookup_free(void *job)
     g_free(job);
 }
 
+static void on_looked_up(void *data, const GError *error)
+{
+    lookups = g_list_remove(lookups, data);
+    waiters_finish(&((Lookup *)data)->dials, error);
+}
+
+static Lookup *look_up(const RelayTarget *target)
+{
+    for (GList *link = lookups; link; link = link->next) {
+        Lookup *running = link->data;
+
+        if (str_equal(running->host, target->host) && running->tls == target->tls)
+            return running;
+    }
+
+    Lookup *lookup = g_new(Lookup, 1);
+    *lookup = (Lookup){.host = g_strdup(target->host), .tls = target->tls};
+    lookups = g_list_prepend(lookups, lookup);
+    work_start(WORK_LOOKUP, resolve, lookup, lookup_free, on_looked_up, lookup);
+    return lookup;
+}
+
 static void on_resolved(void *data, const GError *error)
 {
     Dial *dial = data;
     const Addresses *found = &dial->lookup->found;
 
     dial->pending = NULL;
-    for (int i = 0; i < found->count; i++)
-        if (!dial->target.allow_address || dial->target.allow_address(&found->items[i]))
-            dial->addresses.items[dial->addresses.count++] = found->items[i];
+    for (int i = 0; i < found->count; i++) {
+        Address address = found->items[i];
+
+        address.v4.sin_port = htons((uint16_t)dial->target.port);
+        if (!dial->target.allow_address || dial->target.allow_address(&address))
+            dial->addresses.items[dial->addresses.count++] = address;
+    }
     if (error)
         fail(dial, RELAY_UNREACHABLE, g_error_copy(error));
     else if (!dial->addresses.count)
@@ -287,9 +312,8 @@ Call *relay_dial(const RelayTarget *target, DialFn *done, void *data)
     dial->target.host = g_strdup(target->host);
     dial->target.tunnel_request = g_strdup(target->tunnel_request);
     if (target->host) {
-        dial->lookup = g_new(Lookup, 1);
-        *dial->lookup = (Lookup){.host = g_strdup(target->host), .port = target->port, .tls = target->tls};
-        dial->pending = work_start(WORK_LOOKUP, resolve, dial->lookup, lookup_free, on_resolved, dial);
+        dial->lookup = look_up(target);
+        dial->pending = waiters_add(&dial->lookup->dials, on_resolved, dial);
     } else {
         dial->addresses.items[dial->addresses.count++] = target->address;
         try_next(dial);

@@ -262,7 +262,7 @@ static void send_response_head(Exchange *exchange)
         bool unsized = response->body == BODY_CHUNKED || response->body == BODY_UNTIL_CLOSE;
 
         exchange->now.chunking = unsized && !request->old;
-        exchange->now.last |= unsized && request->old;
+        exchange->now.last |= (unsized && request->old) || exchange->upstream->out->len;
         write_framing(out, exchange->now.chunking,
                       response->status == HTTP_STATUS_NO_CONTENT ? -1 : response->length);
         end_response_head(exchange);

@@ -4,7 +4,12 @@ cmocka = dependency('cmocka')
 unit_tests = {
   'blueprint': [runtime_dep],
   'cgroup': [runtime_dep],
+  'gateway_scan': [gateway_dep],
+  'hosts': [lib_dep],
   'json': [lib_dep],
+  'preview_headers': [gateway_dep],
+  'relay': [lib_dep],
+  'relay_message': [lib_dep],
   'network': [runtime_dep],
   'tree': [runtime_dep],
 }
