@@ -72,17 +72,12 @@ static bool get_command(Request *req, GError **error)
     return true;
 }
 
-static void on_deleted(void *data, const GError *error)
-{
-    request_reply(data, 204, NULL, NULL, 0);
-}
-
 static bool delete_command(Request *req, GError **error)
 {
     Command *command = find_command(req, error);
 
     if (command)
-        request_hold(req, command_delete(command, on_deleted, req));
+        request_hold(req, command_delete(command, request_reply_done, req));
     return command != NULL;
 }
 
@@ -110,7 +105,7 @@ static bool post_signal(Request *req, GError **error)
 
     if (!body || !launch_read_signal(body, &signal, error) || !command_signal(command, signal, error))
         return false;
-    request_reply(req, 204, NULL, NULL, 0);
+    request_reply_done(req, NULL);
     return true;
 }
 
@@ -122,7 +117,7 @@ static bool post_stdin(Request *req, GError **error)
     if (!command || !request_query_bool(req, "close", &then_close, error) ||
         !command_write_input(command, request_body(req), then_close, error))
         return false;
-    request_reply(req, 204, NULL, NULL, 0);
+    request_reply_done(req, NULL);
     return true;
 }
 

@@ -59,6 +59,8 @@ void request_reply_file(Request *req, int status, const char *content_type, int 
                         int64_t length);
 /* The error body or, if a streamed reply has begun, request_abort. */
 void request_fail(Request *req, const GError *error);
+/* A DoneFn for a request: answers with the error, or else 204. */
+void request_reply_done(void *req, const GError *error);
 
 /* A streamed reply. request_write takes all it is given; false means "write no more until on_drain". */
 void request_begin(Request *req, int status, const char *content_type);

@@ -83,6 +83,14 @@ void request_fail(Request *req, const GError *error)
         request_reply_json(req, error_status(error), error_to_json(error));
 }
 
+void request_reply_done(void *req, const GError *error)
+{
+    if (error)
+        request_fail(req, error);
+    else
+        request_reply(req, HTTP_STATUS_NO_CONTENT, NULL, NULL, 0);
+}
+
 void request_begin(Request *req, int status, const char *content_type)
 {
     req->streaming = true;

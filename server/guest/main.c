@@ -4,6 +4,7 @@
 #include "guest/routes.h"
 #include "guest/status.h"
 #include "guest/supervisor.h"
+#include "guest/terminal.h"
 #include "lib/env.h"
 #include "lib/log.h"
 #include "lib/net.h"
@@ -46,6 +47,7 @@ static void on_terminate(struct ev_loop *loop, ev_signal *watcher, int events)
     g_clear_pointer(&listener, listener_free);
     shutdown_deadline = ev_now(loop) + SHUTDOWN_GRACE_S;
     supervisor_stop();
+    terminals_hang_up();
     proc_signal_descendants(getpid(), SIGTERM);
     await_children(NULL, NULL);
 }

@@ -1,15 +1,9 @@
 #include "guest/proc.h"
 
-#include "lib/wire.h"
-
 #include <fcntl.h>
-#include <netinet/tcp.h>
 #include <signal.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-#define DOCKER_DNS_ADDRESS "0B00007F" /* 127.0.0.11 */
 
 static bool read_text(int fd, char *buffer, size_t size)
 {
@@ -87,46 +81,4 @@ int64_t proc_oom_kills(void)
 
     const char *field = read_text(fd, text, sizeof text) ? strstr(text, FIELD) : NULL;
     return field ? strtoll(field + strlen(FIELD), NULL, 10) : 0;
-}
-
-/* Rows are "0: 0100007F:0BB8 00000000:0000 0A ...". */
-static void read_listeners(const char *path, GArray *ports)
-{
-    FILE *file = fopen(path, "re");
-    char row[256];
-
-    while (file && fgets(row, sizeof row, file)) {
-        char address[33];
-        char port_digits[5];
-        char state[3];
-
-        if (sscanf(row, " %*[0-9]: %32[0-9A-F]:%4s %*s %2s", address, port_digits, state) != 3)
-            continue;
-
-        int port = (int)strtol(port_digits, NULL, 16);
-        if (strtol(state, NULL, 16) == TCP_LISTEN && port != GUEST_PORT &&
-            !str_equal(address, DOCKER_DNS_ADDRESS))
-            g_array_append_val(ports, port);
-    }
-    if (file)
-        (void)fclose(file);
-}
-
-static int compare_ports(const void *a, const void *b)
-{
-    return *(const int *)a - *(const int *)b;
-}
-
-cJSON *proc_listening_ports(void)
-{
-    g_autoptr(GArray) ports = g_array_new(false, false, sizeof(int));
-    cJSON *list = cJSON_CreateArray();
-
-    read_listeners("/proc/net/tcp", ports);
-    read_listeners("/proc/net/tcp6", ports);
-    g_array_sort(ports, compare_ports);
-    for (guint i = 0; i < ports->len; i++)
-        if (i == 0 || g_array_index(ports, int, i) != g_array_index(ports, int, i - 1))
-            json_add_int(list, NULL, g_array_index(ports, int, i));
-    return list;
 }

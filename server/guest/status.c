@@ -2,7 +2,7 @@
 
 #include "guest/command.h"
 #include "guest/health.h"
-#include "guest/proc.h"
+#include "guest/ports.h"
 #include "guest/routes.h"
 #include "guest/supervisor.h"
 
@@ -40,7 +40,7 @@ cJSON *status_to_json(void)
     json_add_time(guest, "booted_at", booted_at_ms);
     json_add_int(guest, "uptime_s", (now_ms() - booted_at_ms) / 1000);
     json_add_time(json_item(status, "preview"), "last_checked_at", health_checked_at_ms());
-    json_add(status, "listening_ports", proc_listening_ports());
+    json_add(status, "listening_ports", ports_listening());
     return status;
 }
 

@@ -1,0 +1,92 @@
+#include "guest/ports.h"
+
+#include "lib/wire.h"
+
+#include <arpa/inet.h>
+#include <linux/inet_diag.h>
+#include <linux/netlink.h>
+#include <linux/sock_diag.h>
+#include <netinet/tcp.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#define DOCKER_DNS_ADDRESS 0x7f00000b /* 127.0.0.11 */
+
+/* `first_word` is the start of the address, in network order. */
+static void add_port(GArray *ports, uint32_t first_word, int port)
+{
+    if (port != GUEST_PORT && ntohl(first_word) != DOCKER_DNS_ADDRESS)
+        g_array_append_val(ports, port);
+}
+
+static bool ask_kernel(uint8_t family, GArray *ports)
+{
+    struct {
+        struct nlmsghdr header;
+        struct inet_diag_req_v2 query;
+    } request = {
+        {.nlmsg_len = sizeof request,
+         .nlmsg_type = SOCK_DIAG_BY_FAMILY,
+         .nlmsg_flags = NLM_F_REQUEST | NLM_F_DUMP},
+        {.sdiag_family = family, .sdiag_protocol = IPPROTO_TCP, .idiag_states = 1 << TCP_LISTEN},
+    };
+    autoclose int fd = socket(AF_NETLINK, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, NETLINK_SOCK_DIAG);
+    uint32_t reply[2 * KIB];
+
+    if (fd < 0 || send(fd, &request, sizeof request, 0) < 0)
+        return false;
+    for (ssize_t length; (length = recv(fd, reply, sizeof reply, 0)) > 0;) {
+        for (struct nlmsghdr *row = (void *)reply; NLMSG_OK(row, length); row = NLMSG_NEXT(row, length)) {
+            const struct inet_diag_msg *listener = NLMSG_DATA(row);
+
+            /* The last row carries an error number. */
+            if (row->nlmsg_type != SOCK_DIAG_BY_FAMILY)
+                return row->nlmsg_type == NLMSG_DONE && *(const int *)NLMSG_DATA(row) == 0;
+            add_port(ports, listener->id.idiag_src[0], ntohs(listener->id.idiag_sport));
+        }
+    }
+    return false;
+}
+
+/* Rows are "0: 0100007F:0BB8 00000000:0000 0A ...". */
+static void read_table(const char *path, GArray *ports)
+{
+    FILE *file = fopen(path, "re");
+    char row[256];
+
+    if (!file)
+        return;
+    while (fgets(row, sizeof row, file)) {
+        char address[33];
+        char port[5];
+        char state[3];
+
+        if (sscanf(row, " %*[0-9]: %32[0-9A-F]:%4s %*s %2s", address, port, state) == 3 &&
+            strtol(state, NULL, 16) == TCP_LISTEN)
+            add_port(ports, (uint32_t)strtoul(address, NULL, 16), (int)strtol(port, NULL, 16));
+    }
+    (void)fclose(file);
+}
+
+static int compare_ports(const void *a, const void *b)
+{
+    return *(const int *)a - *(const int *)b;
+}
+
+cJSON *ports_listening(void)
+{
+    g_autoptr(GArray) ports = g_array_new(false, false, sizeof(int));
+    cJSON *list = cJSON_CreateArray();
+
+    /* The tables take milliseconds to read, as that walks all of the host's connections. They serve where
+     * there is no socket monitoring, as under gVisor. */
+    if (!ask_kernel(AF_INET, ports))
+        read_table("/proc/net/tcp", ports);
+    if (!ask_kernel(AF_INET6, ports))
+        read_table("/proc/net/tcp6", ports);
+    g_array_sort(ports, compare_ports);
+    for (guint i = 0; i < ports->len; i++)
+        if (i == 0 || g_array_index(ports, int, i) != g_array_index(ports, int, i - 1))
+            json_add_int(list, NULL, g_array_index(ports, int, i));
+    return list;
+}
