@@ -307,9 +307,15 @@ static bool begin_sweep(GError **error)
 bool volumes_open(GError **error)
 {
     g_autofree char *path = volume_path(NULL);
+    g_autofree char *image = g_strconcat(path, ".img", NULL);
 
-    if (g_mkdir_with_parents(path, 0700) < 0 || (root = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) < 0 ||
-        (work_folder = make_folder(root, WORK_FOLDER)) < 0 ||
+    if (g_mkdir_with_parents(path, 0700) < 0 || (root = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) < 0)
+        return FAIL_ERRNO(error, "open '%s'", path);
+    /* Going on would lose sight of every home, and put new ones where the mount will hide them. */
+    if (!btrfs_holds(root) && g_file_test(image, G_FILE_TEST_EXISTS))
+        return FAIL(error, ERROR_UNAVAILABLE, "'%s' is not mounted at '%s'; run install.sh again", image,
+                    path);
+    if ((work_folder = make_folder(root, WORK_FOLDER)) < 0 ||
         (limits_folder = make_folder(root, LIMITS_FOLDER)) < 0)
         return FAIL_ERRNO(error, "open '%s'", path);
 
