@@ -13,26 +13,6 @@ typedef enum {
 
 TrafficKind heartbeat_classify(const Head *request);
 
-#define HEARTBEAT_PREFIX_BYTES 15
-
-/* Follows one direction of a WebSocket. Zero-initialise it. */
-typedef struct {
-    uint8_t header[14];
-    uint8_t prefix[HEARTBEAT_PREFIX_BYTES];
-    uint8_t header_length;
-    uint8_t prefix_length;
-    enum {
-        FRAME_HEADER,
-        FRAME_UNDECIDED,
-        FRAME_REAL,
-        FRAME_HEARTBEAT,
-    } state;
-    uint64_t left;
-} FrameScan;
-
-/* Whether these bytes hold part of a real message. */
-bool heartbeat_scan_frames(FrameScan *scan, const char *bytes, size_t length);
-
 /* Follows a stream of server-sent events. Zero-initialise it. */
 typedef struct {
     bool in_line;

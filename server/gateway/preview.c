@@ -4,6 +4,7 @@
 #include "gateway/heartbeat.h"
 #include "gateway/pages.h"
 #include "gateway/preview_headers.h"
+#include "lib/frames.h"
 #include "lib/wire.h"
 
 #include <math.h>
@@ -296,7 +297,7 @@ static void on_bytes(void *data, RelayDirection direction, const char *bytes, si
     if (visit->state != VISIT_STREAMING || visit->kind != TRAFFIC_REAL)
         return;
     if (visit->stream == STREAM_WEBSOCKET)
-        real = heartbeat_scan_frames(&visit->frames[direction], bytes, length);
+        real = frames_scan(&visit->frames[direction], bytes, length);
     else if (visit->stream == STREAM_EVENTS && direction == RELAY_TO_CLIENT)
         real = heartbeat_scan_events(&visit->events, bytes, length);
     if (real)

@@ -7,6 +7,7 @@ lib = static_library(
     'crypto.c',
     'env.c',
     'error.c',
+    'frames.c',
     'hosts.c',
     'http_client.c',
     'id.c',

@@ -1,6 +1,7 @@
 /* The gateway's scanners of bytes in flight, which must not depend on where the pieces are cut. */
 #include "gateway/heartbeat.h"
 #include "gateway/mask.h"
+#include "lib/frames.h"
 
 #include "unit.h"
 
@@ -58,7 +59,7 @@ static void websocket_heartbeats_are_told_from_messages(void **state)
 
         for (size_t at = 0, piece; at < frame->len; at += piece) {
             piece = next_piece(random, frame->len - at);
-            real |= heartbeat_scan_frames(&scan, frame->str + at, piece);
+            real |= frames_scan(&scan, frame->str + at, piece);
         }
         assert_int_equal(real, FRAMES[pick].real);
     }
