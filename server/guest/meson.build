@@ -33,6 +33,8 @@ guest_sources = files(
 # Each library that is loaded costs every sandbox memory, used or not.
 guest_dependencies = [lib_dep, cc.find_library('wslay')]
 
+subdir('agent')
+
 guest_lib = static_library(
   'guest',
   guest_sources,

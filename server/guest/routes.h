@@ -5,6 +5,7 @@
 
 extern const Route *const GUEST_ROUTES[];
 
+extern const Route AGENT_ROUTES[];
 extern const Route COMMAND_ROUTES[];
 extern const Route EXEC_ROUTES[];
 extern const Route PROCESS_ROUTES[];

@@ -2,10 +2,12 @@ cmocka = dependency('cmocka')
 
 # Each <name>_test.c, with what it links.
 unit_tests = {
+  'acp': [guest_dep],
   'blueprint': [runtime_dep],
   'cgroup': [runtime_dep],
   'gateway_scan': [gateway_dep],
   'hosts': [lib_dep],
+  'journal': [guest_dep],
   'json': [lib_dep],
   'preview_headers': [gateway_dep],
   'relay': [lib_dep],

@@ -1,0 +1,144 @@
+#!/bin/sh
+# Checkpoints of the working directory, in the repository of their own that GIT_DIR names. A checkpoint is a
+# tree with a ref, NAME-before or NAME-after. The index stays between runs, so only changed files are read.
+# One run at a time.
+set -eu
+refs=$GIT_DIR/refs/tasks
+EXIT_CONFLICT=3
+EXIT_MISSING=4
+
+create_repository() {
+    git init --quiet --template=
+    git config core.looseCompression 1
+    git config core.fsync none
+    git config core.excludesFile .git/info/exclude
+    git config index.skipHash true
+    mkdir -p "$GIT_DIR/info"
+    printf '%s\n' node_modules/ .pnpm-store/ .venv/ __pycache__/ .next/ .svelte-kit/ .turbo/ .vite/ >"$GIT_DIR/info/exclude"
+    # Files come back byte for byte, whatever the project's .gitattributes say.
+    echo '* -text -ident -filter -working-tree-encoding' >"$GIT_DIR/info/attributes"
+    mkdir -p "$refs"
+}
+
+# Git takes a folder with a .git of its own for a submodule, unless the index has an entry below it.
+enter_nested_repositories() {
+    git ls-files --stage | awk -F '\t' '/^160000/ { print $2 }' | git update-index --force-remove --stdin
+    empty=$(git hash-object -w /dev/null)
+    for _ in 1 2 3 4; do
+        git ls-files --others --exclude-standard |
+            sed -n -E "s|^(.*/)(\"?)\$|100644 $empty\t\1.nested\2|p" | git update-index --index-info
+    done
+    git add --all --ignore-errors 2>/dev/null
+}
+
+# Sets $tree to the files as they are now.
+snapshot() {
+    [ -d "$refs" ] || create_repository
+    [ ! -e "$GIT_DIR/index.lock" ] || rm "$GIT_DIR/index.lock"
+    if ! warnings=$(git add --all --ignore-errors 2>&1) || [ -n "$warnings" ]; then
+        git ls-files >/dev/null 2>&1 || rm "$GIT_DIR/index"
+        # Status 1 means that a file was unreadable and left out.
+        enter_nested_repositories || [ $? = 1 ]
+    fi
+    tree=$(git write-tree)
+}
+
+# Sets $found to a checkpoint's tree, or to nothing.
+find_ref() {
+    found=
+    [ ! -s "$refs/$1" ] || read -r found <"$refs/$1"
+}
+
+require_ref() {
+    find_ref "$1"
+    [ -n "$found" ] || exit $EXIT_MISSING
+}
+
+changed_paths() {
+    git diff-tree -r --name-only "$1" "$2"
+}
+
+prune() {
+    set -- "$refs"/*-before
+    [ $# -gt 150 ] || return 0
+    # shellcheck disable=SC2012 # the names are ours
+    ls -t "$@" | tail -n +121 | while read -r ref; do rm -f "$ref" "${ref%-before}-after"; done
+    git prune
+}
+
+# before NAME: prints the tree.
+before() {
+    snapshot
+    echo "$tree" >"$refs/$1-before"
+    echo "$tree"
+}
+
+# after NAME: prints the paths that have changed since.
+after() {
+    require_ref "$1-before"
+    snapshot
+    echo "$tree" >"$refs/$1-after"
+    changed_paths "$found" "$tree"
+    prune
+}
+
+# show NAME PATH: prints raw lines, counts and the patch, up to now if NAME has not ended.
+show() {
+    find_ref "$1-after"
+    tree=$found
+    require_ref "$1-before"
+    [ -n "$tree" ] || snapshot
+    git --literal-pathspecs -c core.quotePath=false diff-tree -r --raw --numstat --patch "$found" "$tree" -- "$2"
+}
+
+# revert NAME FORCE 'OWN...' 'OTHERS...': puts the paths that the OWN changes touched back as they were before
+# the first, records that as NAME, and prints them. Anything else that changed those paths since, OTHERS
+# that ran alongside included, is a conflict: without FORCE, those paths are printed and nothing is done.
+revert() {
+    require_ref "${3%% *}-before"
+    base=$found
+    snapshot
+    own=$GIT_DIR/own-paths
+    foreign=$GIT_DIR/foreign-paths
+    : >"$own"
+    : >"$foreign"
+
+    last=$base
+    for name in $3; do
+        find_ref "$name-before"
+        [ -n "$found" ] || continue
+        changed_paths "$last" "$found" >>"$foreign"
+        last=$found
+        find_ref "$name-after"
+        # Of a task that was cut short, nobody knows which later changes are its own.
+        changed_paths "$last" "${found:-$tree}" >>"$own"
+        last=${found:-$last}
+    done
+    changed_paths "$last" "$tree" >>"$foreign"
+    for name in $4; do
+        find_ref "$name-before"
+        last=$found
+        find_ref "$name-after"
+        [ -z "$last" ] || changed_paths "$last" "${found:-$tree}" >>"$foreign"
+    done
+
+    target=$(
+        export GIT_INDEX_FILE="$GIT_DIR/revert-index"
+        rm -f "$GIT_INDEX_FILE.lock"
+        git read-tree "$tree"
+        git diff-tree -r "$tree" "$base" | awk -F '\t' '
+            FILENAME != "-" { own[$0]; next }
+            $2 in own { split($1, entry, " "); print entry[2], entry[4] "\t" $2 }' "$own" - |
+            git update-index --index-info
+        git write-tree
+    )
+    if [ "$2" != force ] && changed_paths "$tree" "$target" | grep -Fxf "$foreign"; then
+        exit $EXIT_CONFLICT
+    fi
+    echo "$tree" >"$refs/$1-before"
+    echo "$target" >"$refs/$1-after"
+    git read-tree -m -u "$tree" "$target"
+    changed_paths "$tree" "$target"
+}
+
+"$@"

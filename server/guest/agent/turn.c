@@ -1,0 +1,401 @@
+#include "guest/agent/turn.h"
+
+#include "guest/agent/checkpoint.h"
+#include "guest/agent/checks.h"
+#include "guest/agent/decisions.h"
+#include "guest/agent/tool_call.h"
+#include "guest/agent/transcript.h"
+#include "guest/config.h"
+#include "lib/task_limits.h"
+
+#define MAX_TURNS 64
+#define MAX_ERROR_BYTES (4 * KIB)
+/* An interrupted agent gets this long to save its conversation. */
+#define INTERRUPT_GRACE_S 1.0
+
+typedef enum {
+    STAGE_PREPARING, /* the checkpoint and the agent's start */
+    STAGE_PROMPTING,
+    STAGE_INTERRUPTING,
+    STAGE_RECORDING, /* ending the agent if need be, and noting what changed */
+    STAGE_CHECKING,
+    STAGE_FINISHED,
+} Stage;
+
+struct Turn {
+    char *id;
+    cJSON *request;
+    const char *thread_id;
+    const cJSON *options;
+    Stage stage;
+    Journal *journal;
+    Transcript *transcript;
+    Decisions decisions;
+    cJSON *result; /* has a status once the task has failed or is cancelled */
+    double cost;
+    Call *checkpoint;
+    Call *pending;
+    ev_timer work_limit; /* stands still while a decision is pending */
+    ev_timer total_limit;
+};
+
+static GList *turns;
+
+static bool has_ended_early(const Turn *turn)
+{
+    return json_item(turn->result, "status") != NULL;
+}
+
+/* The first reason stands. */
+static void end_early(Turn *turn, const char *reason, const char *cause, const char *message)
+{
+    if (has_ended_early(turn))
+        return;
+    json_add_string(turn->result, "status", str_equal(reason, "cancelled") ? "cancelled" : "failed");
+    json_add_string(turn->result, "failure_reason", reason);
+    set_clipped(turn->result, "failure_cause", cause, 64);
+    set_clipped(turn->result, "error_message", message, MAX_ERROR_BYTES);
+}
+
+static void on_checked(void *data, const GError *unused)
+{
+    Turn *turn = data;
+    cJSON *tokens = transcript_tokens(turn->transcript);
+
+    turn->pending = NULL;
+    turn->stage = STAGE_FINISHED;
+    if (!has_ended_early(turn))
+        json_add_string(turn->result, "status", "succeeded");
+    json_add_string(turn->result, "agent_message_final", transcript_last_message(turn->transcript));
+    json_add_number(tokens, "cost", turn->cost);
+    json_add(turn->result, "tokens", tokens);
+    g_clear_pointer(&turn->transcript, transcript_free);
+    journal_finish(turn->journal, g_steal_pointer(&turn->result));
+}
+
+static void on_recorded(void *data, const cJSON *changes, const GError *error)
+{
+    Turn *turn = data;
+
+    if (changes)
+        json_set(turn->result, "files_changed", json_copy(json_item(changes, "files_changed")));
+    if (has_ended_early(turn) || !json_bool(turn->options, "checks")) {
+        on_checked(turn, NULL);
+        return;
+    }
+    turn->stage = STAGE_CHECKING;
+    turn->pending = checks_start(turn->journal, turn->result, on_checked, turn);
+}
+
+static void on_agent_quiet(void *data, const GError *unused)
+{
+    Turn *turn = data;
+
+    turn->pending = checkpoint_end(turn->id, on_recorded, turn);
+}
+
+/* Every way out of the agent's part leads here. */
+static void leave_agent(Turn *turn, const cJSON *usage)
+{
+    Session *session = session_find(turn->thread_id);
+
+    turn->stage = STAGE_RECORDING;
+    turn->cost += session ? session_take_cost(session) : 0;
+    ev_timer_stop(EV_DEFAULT, &turn->work_limit);
+    ev_timer_stop(EV_DEFAULT, &turn->total_limit);
+    g_clear_pointer(&turn->checkpoint, call_cancel);
+    g_clear_pointer(&turn->pending, call_cancel);
+    decisions_withdraw_all(&turn->decisions);
+    transcript_end_turn(turn->transcript, usage);
+    if (!has_ended_early(turn)) {
+        on_agent_quiet(turn, NULL);
+        return;
+    }
+
+    /* A server from an earlier task should not go down because the provider had a bad moment. */
+    bool keep = str_equal(json_string(turn->result, "failure_reason"), "agent_error");
+    turn->pending =
+        session_close(turn->thread_id, keep ? SESSION_END_AGENT : SESSION_END_ALL, on_agent_quiet, turn);
+}
+
+static void fail_by_agent(Turn *turn, const GError *error, const char *cause)
+{
+    transcript_end_message(turn->transcript);
+    end_early(turn, "agent_error", error_is(error, ERROR_SANDBOX_UNAVAILABLE) ? "agent_crashed" : cause,
+              *error->message ? error->message : transcript_last_message(turn->transcript) ?: "the agent failed");
+}
+
+static void on_prompted(void *data, const cJSON *result, const GError *error)
+{
+    Turn *turn = data;
+
+    if (error)
+        fail_by_agent(turn, error, NULL);
+    if (!has_ended_early(turn))
+        set_clipped(turn->result, "stop_reason", json_string(result, "stopReason"), 64);
+    leave_agent(turn, json_item(result, "usage"));
+}
+
+static void on_update(void *data, const cJSON *update)
+{
+    transcript_update(((Turn *)data)->transcript, update);
+}
+
+static void run_clock_unless_waiting(Turn *turn)
+{
+    /* A stopped timer keeps the time that it has left. */
+    if (turn->decisions.pending.length > 0)
+        ev_timer_stop(EV_DEFAULT, &turn->work_limit);
+    else
+        ev_timer_start(EV_DEFAULT, &turn->work_limit);
+}
+
+static void on_permission(void *data, const cJSON *request_id, const cJSON *params)
+{
+    Turn *turn = data;
+
+    if (turn->stage != STAGE_PROMPTING || !str_equal(json_string(turn->options, "permissions"), "ask")) {
+        session_answer(session_find(turn->thread_id), request_id,
+                       turn->stage == STAGE_PROMPTING ? decision_pick_option(params, true) : NULL);
+        return;
+    }
+    transcript_end_message(turn->transcript);
+    decisions_add(&turn->decisions, request_id, params,
+                  transcript_describe_tool(turn->transcript, json_item(params, "toolCall")));
+    run_clock_unless_waiting(turn);
+}
+
+static cJSON *prompt_blocks(const cJSON *request)
+{
+    cJSON *blocks = cJSON_CreateArray();
+    cJSON *block = cJSON_CreateObject();
+    const cJSON *image = NULL;
+    g_autofree char *text =
+        g_strjoin("\n\n", json_string(request, "prompt"), json_string(request, "note"), NULL);
+
+    json_add_string(block, "type", "text");
+    json_add_string(block, "text", text);
+    json_add(blocks, NULL, block);
+    cJSON_ArrayForEach (image, json_item(request, "images")) {
+        block = cJSON_CreateObject();
+        json_add_string(block, "type", "image");
+        json_add_string(block, "mimeType", json_string(image, "media_type"));
+        json_add_string(block, "data", json_string(image, "data"));
+        json_add(blocks, NULL, block);
+    }
+    return blocks;
+}
+
+static void announce_session(Turn *turn, const Session *session)
+{
+    const char *wanted = json_string(turn->request, "session_id");
+    const char *model = json_string(json_item(turn->request, "launch"), "model");
+    cJSON *status = cJSON_CreateObject();
+
+    if (wanted && !str_equal(wanted, session_id(session)))
+        journal_add_notice(turn->journal,
+                           "The agent could not resume this thread's conversation and starts anew.");
+    json_add_string(status, "phase", "session");
+    json_add_string(status, "thread_id", turn->thread_id);
+    json_add_string(status, "session_id", session_id(session));
+    journal_add(turn->journal, "status", status);
+    if (model) {
+        status = cJSON_CreateObject();
+        json_add_string(status, "phase", "model");
+        json_add_string(status, "model", model);
+        journal_add(turn->journal, "status", status);
+    }
+}
+
+static void on_opened(void *data, const GError *error);
+
+/* The prompt waits for the checkpoint, or the agent's first edit could become part of it. */
+static void prompt_when_prepared(Turn *turn)
+{
+    static const SessionListener LISTENER = {on_update, on_permission};
+    Session *session = session_find(turn->thread_id);
+
+    if (turn->checkpoint || turn->pending)
+        return;
+    if (!session) { /* it ended during a long checkpoint */
+        turn->pending = session_open(turn->request, on_opened, turn);
+    } else if (cJSON_GetArraySize(json_item(turn->request, "images")) > 0 &&
+               !session_accepts_images(session)) {
+        end_early(turn, "agent_error", NULL, "this agent takes no images");
+        leave_agent(turn, NULL);
+    } else {
+        turn->stage = STAGE_PROMPTING;
+        session_prompt(session, prompt_blocks(turn->request), &LISTENER, on_prompted, turn);
+        cJSON_DeleteItemFromObjectCaseSensitive(turn->request, "images");
+        journal_add_phase(turn->journal, "agent_running");
+        announce_session(turn, session);
+    }
+}
+
+static void on_opened(void *data, const GError *error)
+{
+    Turn *turn = data;
+
+    turn->pending = NULL;
+    if (error) {
+        g_autoptr(GError) told = g_error_copy(error);
+        g_prefix_error(&told, "the agent did not start: ");
+        fail_by_agent(turn, told, "agent_unavailable");
+        leave_agent(turn, NULL);
+    } else {
+        prompt_when_prepared(turn);
+    }
+}
+
+static void on_checkpoint(void *data, const cJSON *checkpoint, const GError *error)
+{
+    Turn *turn = data;
+
+    turn->checkpoint = NULL;
+    if (error) {
+        g_autofree char *text = g_strconcat("This task cannot be reverted: ", error->message, NULL);
+        journal_add_notice(turn->journal, text);
+    } else {
+        journal_add(turn->journal, "checkpoint", json_copy(checkpoint));
+    }
+    prompt_when_prepared(turn);
+}
+
+static void on_interrupt_ignored(void *data, const GError *unused)
+{
+    Turn *turn = data;
+
+    turn->pending = NULL;
+    leave_agent(turn, NULL);
+}
+
+static void stop(Turn *turn, const char *reason, const char *cause, const char *message)
+{
+    if (turn->stage == STAGE_FINISHED || has_ended_early(turn))
+        return;
+    end_early(turn, reason, cause, message);
+    if (turn->stage == STAGE_PROMPTING) {
+        turn->stage = STAGE_INTERRUPTING;
+        session_interrupt(session_find(turn->thread_id));
+        decisions_withdraw_all(&turn->decisions);
+        turn->pending = call_after(INTERRUPT_GRACE_S, on_interrupt_ignored, turn);
+    } else {
+        leave_agent(turn, NULL);
+    }
+}
+
+void turn_stop(Turn *turn, const char *cause, const char *message)
+{
+    if (!cause)
+        stop(turn, "cancelled", NULL, "the task was cancelled");
+    else if (turn->stage == STAGE_PROMPTING) /* later, the model's troubles no longer matter */
+        stop(turn, "agent_error", cause, message);
+}
+
+static void on_limit(struct ev_loop *loop, ev_timer *timer, int events)
+{
+    Turn *turn = timer->data;
+    g_autofree char *message = g_strdup_printf("the agent did not finish within %" G_GINT64_FORMAT " s",
+                                               json_int(turn->options, "timeout_s"));
+
+    stop(turn, "agent_timeout", NULL,
+         timer == &turn->work_limit ? message : "nobody answered the agent in time");
+}
+
+static void start_limit(Turn *turn, ev_timer *timer, double after_s)
+{
+    ev_timer_init(timer, on_limit, after_s, 0);
+    timer->data = turn;
+    ev_timer_start(EV_DEFAULT, timer);
+}
+
+bool turn_decide(Turn *turn, const char *decision_id, const cJSON *answer, GError **error)
+{
+    if (!decisions_answer(&turn->decisions, decision_id, answer, error))
+        return false;
+    run_clock_unless_waiting(turn);
+    return true;
+}
+
+/* The control plane sends a thread's tasks one by one, unless it has given up on the last. */
+static bool make_room(const char *thread_id, GError **error)
+{
+    for (GList *link = turns, *next = NULL; link; link = next) {
+        Turn *other = link->data;
+
+        next = link->next;
+        if (other->stage != STAGE_FINISHED && str_equal(other->thread_id, thread_id)) {
+            turn_stop(other, NULL, NULL);
+            return FAIL(error, ERROR_UNAVAILABLE, "the thread's last task is still ending");
+        }
+        if (other->stage == STAGE_FINISHED && g_list_length(turns) >= MAX_TURNS)
+            turn_forget(other, NULL);
+    }
+    return g_list_length(turns) < MAX_TURNS || FAIL(error, ERROR_UNAVAILABLE, "too many tasks are running");
+}
+
+bool turn_start(const char *id, const cJSON *request, GError **error)
+{
+    const char *thread_id = NULL;
+    int64_t timeout_s = json_int(json_item(request, "options"), "timeout_s");
+
+    if (!json_require_string(request, "thread_id", 64, &thread_id, error) || !make_room(thread_id, error))
+        return false;
+    if (g_mkdir_with_parents(config_app_dir(), 0755) < 0)
+        return FAIL_ERRNO(error, "create the app directory");
+
+    Turn *turn = g_new0(Turn, 1);
+    turn->id = g_strdup(id);
+    turn->request = json_copy(request);
+    turn->thread_id = json_string(turn->request, "thread_id");
+    turn->options = json_item(turn->request, "options");
+    turn->journal = journal_new();
+    turn->transcript = transcript_new(turn->journal, config_app_dir());
+    turn->decisions = (Decisions){.journal = turn->journal, .thread_id = turn->thread_id};
+    turn->result = cJSON_CreateObject();
+    turns = g_list_append(turns, turn);
+
+    start_limit(turn, &turn->work_limit, (double)timeout_s);
+    start_limit(turn, &turn->total_limit, (double)timeout_s + TASK_MAX_DECISION_WAIT_S);
+    journal_add_phase(turn->journal, "starting");
+    journal_add_phase(turn->journal, "checkpoint");
+    turn->pending = session_open(turn->request, on_opened, turn);
+    turn->checkpoint = checkpoint_begin(id, on_checkpoint, turn);
+    return true;
+}
+
+Turn *turn_find(const char *id, GError **error)
+{
+    for (GList *link = turns; link; link = link->next)
+        if (g_ascii_strcasecmp(((Turn *)link->data)->id, id) == 0)
+            return link->data;
+    return FAIL_NULL(error, ERROR_NOT_FOUND, "no such task");
+}
+
+bool turn_forget(Turn *turn, GError **error)
+{
+    if (turn->stage != STAGE_FINISHED)
+        return FAIL(error, ERROR_TASK_IN_PROGRESS, "the task is still running");
+    turns = g_list_remove(turns, turn);
+    journal_free(turn->journal);
+    cJSON_Delete(turn->request);
+    g_free(turn->id);
+    g_free(turn);
+    return true;
+}
+
+bool turn_is_running_on(const char *thread_id)
+{
+    for (GList *link = turns; link; link = link->next) {
+        const Turn *turn = link->data;
+
+        if (turn->stage != STAGE_FINISHED && (!thread_id || str_equal(turn->thread_id, thread_id)))
+            return true;
+    }
+    return false;
+}
+
+Journal *turn_journal(const Turn *turn)
+{
+    return turn->journal;
+}
