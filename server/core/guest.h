@@ -13,6 +13,10 @@ Call *guest_request(Sandbox *sandbox, const HttpRequest *request, HttpDoneFn *do
 /* http_resume for such a call. */
 void guest_resume(Call *call);
 
+/* Those two errors, for a caller with a connection of its own. */
+GError *guest_refusal(int status, const cJSON *body);
+GError *guest_unreachable(const GError *cause);
+
 /* `reply` is an object, an empty one if the guest sent no body. `body` may be NULL. */
 typedef void GuestReplyFn(void *data, const cJSON *reply, const GError *error);
 Call *guest_call(Sandbox *sandbox, const char *method, const char *path, const cJSON *body, double timeout_s,
@@ -23,8 +27,6 @@ Call *guest_configure(Sandbox *sandbox, DoneFn *done, void *data);
 /* Lets a module add fields to that configuration. */
 void guest_extend_config(void (*extend)(const Sandbox *sandbox, cJSON *config));
 
-/* Asks for a fresh sandbox->guest_status; a failure leaves the last one. */
-Call *guest_refresh_status(Sandbox *sandbox, DoneFn *done, void *data);
 /* Takes in a status that the guest sent. */
 void guest_accept_status(Sandbox *sandbox, const cJSON *status);
 /* One of starting, ready, down, error and none. */

@@ -35,4 +35,7 @@ Call *sandbox_delete(Sandbox *sandbox, bool keep_workspace, int64_t *freed_bytes
 void sandbox_enter(Sandbox *sandbox, SandboxState state, const char *reason);
 
 /* Steps for other modules' plans. */
-StepFn step_require_existing, step_require_engine, step_settle_store;
+StepFn step_require_existing, step_require_engine, step_settle_store, step_configure_guest;
+/* Brings the instance's limits, or its egress mode, in line with a record. */
+Call *apply_limits(Transition *transition, const SandboxRecord *target);
+Call *apply_egress(Transition *transition, const SandboxRecord *target);

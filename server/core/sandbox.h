@@ -26,6 +26,7 @@ typedef struct {
     cJSON *guest_status; /* the last that it sent; untrusted, and NULL while stopped */
     Call *guest_watch;
     Call *recheck;
+    Waiters ending; /* told when its processes are gone */
     int64_t last_out_of_memory_at;
 } Sandbox;
 
@@ -43,6 +44,9 @@ Sandbox *sandbox_lookup(const char *id);
 GPtrArray *sandbox_search(const char *tenant, const SandboxFilter *filter, GError **error);
 /* References to all, pool members and deleted ones too. */
 GPtrArray *sandbox_all(void);
+
+/* How many are running or paused. */
+int sandbox_count_live(void);
 
 /* Not deleted. */
 bool sandbox_exists(const Sandbox *sandbox);

@@ -39,6 +39,9 @@ Call *transition_start(Sandbox *sandbox, const Plan *plan, void *context, DoneFn
 /* A DoneFn whose data is the transition. */
 void transition_next(void *transition, const GError *error);
 
+/* For a step: run this step again when its call is done. */
+void transition_repeat_step(Transition *transition);
+
 /* Ends the transition under way and those waiting, with this error. */
 void transition_abort_all(Sandbox *sandbox, const GError *error);
 

@@ -3,6 +3,7 @@ store = static_library(
   'store',
   files(
     'events.c',
+    'gateways.c',
     'migrate.c',
     'sandboxes.c',
     'settings.c',

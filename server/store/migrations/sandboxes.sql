@@ -63,3 +63,10 @@ CREATE TABLE events (
     created_at INTEGER NOT NULL,
     PRIMARY KEY (tenant_id, number)
 ) STRICT;
+
+-- The last report applied from each gateway process.
+CREATE TABLE gateways (
+    instance TEXT PRIMARY KEY,
+    seq INTEGER NOT NULL,
+    updated_at INTEGER NOT NULL
+) STRICT;

@@ -1,0 +1,87 @@
+#include "core/core.h"
+
+#include "core/auth.h"
+#include "core/data_dir.h"
+#include "core/guest.h"
+#include "core/idle.h"
+#include "core/link.h"
+#include "core/pool.h"
+#include "core/pressure.h"
+#include "core/reconcile.h"
+#include "core/sandbox.h"
+#include "core/settings.h"
+#include "core/spec.h"
+#include "store/store.h"
+
+const Runtime *runtime = &DOCKER_RUNTIME;
+
+/* In the order that they start. The link and the runtime come last, as they begin to call the others. */
+static const Module *const MODULES[] = {
+    &DATA_DIR_MODULE, &SETTINGS_MODULE, &AUTH_MODULE, &SPEC_MODULE, &SANDBOX_MODULE,   &GUEST_MODULE,
+    &IDLE_MODULE,     &PRESSURE_MODULE, &POOL_MODULE, &LINK_MODULE, &RECONCILE_MODULE,
+};
+
+bool core_check(GError **error)
+{
+    if (!config_load(error))
+        return false;
+    for (size_t i = 0; i < G_N_ELEMENTS(MODULES); i++)
+        if (MODULES[i]->check && !MODULES[i]->check(error))
+            return false;
+    return true;
+}
+
+bool core_start(GError **error)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(MODULES); i++)
+        if (MODULES[i]->start && !MODULES[i]->start(error))
+            return false;
+    return true;
+}
+
+typedef struct {
+    Call call;
+    Call *flush;
+    Call *barrier;
+    DoneFn *done;
+    void *data;
+} Settle;
+
+static void settle_free(Call *call)
+{
+    Settle *settle = (Settle *)call;
+
+    g_clear_pointer(&settle->flush, call_cancel);
+    g_clear_pointer(&settle->barrier, call_cancel);
+    g_free(settle);
+}
+
+static void settle_check(Settle *settle, const GError *error)
+{
+    if (!error && (settle->flush || settle->barrier))
+        return;
+    settle->done(settle->data, error);
+    settle_free(&settle->call);
+}
+
+static void on_flushed(void *data, const GError *error)
+{
+    ((Settle *)data)->flush = NULL;
+    settle_check(data, error);
+}
+
+static void on_barrier(void *data, const GError *error)
+{
+    ((Settle *)data)->barrier = NULL;
+    settle_check(data, error);
+}
+
+Call *core_settle(DoneFn *done, void *data)
+{
+    Settle *settle = g_new(Settle, 1);
+
+    *settle = (Settle){.call.cancel = settle_free, .done = done, .data = data};
+    settle->flush = store_sync(on_flushed, settle);
+    settle->barrier = link_barrier(on_barrier, settle);
+    return &settle->call;
+}

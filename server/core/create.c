@@ -1,0 +1,200 @@
+#include "core/create.h"
+
+#include "core/lifecycle.h"
+#include "core/pool.h"
+#include "core/presets.h"
+#include "core/reconcile.h"
+#include "core/spec.h"
+
+#define DEFAULT_PORT 3000
+#define MAX_LABEL_BYTES 256
+
+static bool read_label(const cJSON *object, const char *key, char **out, GError **error)
+{
+    const char *value = NULL;
+
+    if (!json_read_string(object, key, MAX_LABEL_BYTES, &value, error))
+        return false;
+    for (const char *at = value; at && *at; at++)
+        if (*at == ',' || g_ascii_iscntrl(*at))
+            return FAIL(error, ERROR_INVALID, "'%s' may hold no comma or control character", key);
+    if (!str_empty(value))
+        str_set(out, value);
+    return true;
+}
+
+static bool read_external_ids(SandboxRecord *record, const cJSON *fields, GError **error)
+{
+    const cJSON *external = NULL;
+    const cJSON *project = NULL;
+    const char *unused = NULL;
+
+    str_set(&record->external_user_id, "local");
+    if (!json_read_object(fields, "external", &external, error) ||
+        !json_read_object(fields, "project", &project, error))
+        return false;
+    if (project && !(json_require_string(project, "id", MAX_LABEL_BYTES, &unused, error) &&
+                     json_require_string(project, "user_id", MAX_LABEL_BYTES, &unused, error))) {
+        g_prefix_error(error, "project: ");
+        return false;
+    }
+    return read_label(external, "user_id", &record->external_user_id, error) &&
+           read_label(external, "project_id", &record->external_project_id, error) &&
+           read_label(external, "workspace_id", &record->external_workspace_id, error) &&
+           read_label(project, "user_id", &record->external_user_id, error) &&
+           read_label(project, "id", &record->external_project_id, error);
+}
+
+static const char *read_template(const cJSON *fields, GError **error)
+{
+    const char *template = NULL;
+    const char *preset = NULL;
+
+    if (!json_read_string(fields, "template", 64, &template, error) ||
+        !json_read_string(fields, "runtime_preset", 64, &preset, error))
+        return NULL;
+    if (template && !g_regex_match_simple("^[a-z0-9-]*$", template, G_REGEX_DOLLAR_ENDONLY, 0))
+        return FAIL_NULL(error, ERROR_INVALID,
+                         "'template' may hold only lower-case letters, digits and dashes");
+    if (!str_empty(preset))
+        return preset_template(preset, error);
+    if (str_empty(template))
+        return DEFAULT_TEMPLATE;
+    return str_equal(template, "blank") || str_equal(template, "none") ? "" : template;
+}
+
+/* Ignoring these would hand over a sandbox other than the one asked for. */
+static bool refuse_unsupported(const cJSON *fields, GError **error)
+{
+    static const char *const UNSUPPORTED[] = {"from_snapshot", "git", "app_id", "template_path"};
+    int profile = 0;
+
+    if (json_item(fields, "image"))
+        return FAIL(error, ERROR_INVALID,
+                    "'image' cannot be set for a sandbox; the operator sets SANDBOXD_IMAGE");
+    for (size_t i = 0; i < G_N_ELEMENTS(UNSUPPORTED); i++) {
+        const cJSON *value = json_item(fields, UNSUPPORTED[i]);
+
+        if (value && !cJSON_IsNull(value) && !str_equal(cJSON_GetStringValue(value), ""))
+            return FAIL(error, ERROR_UNSUPPORTED, "'%s' is not supported", UNSUPPORTED[i]);
+    }
+    if (!json_read_choice(fields, "profile", (const char *[]){"locked", "root", NULL}, &profile, error))
+        return false;
+    return !profile || FAIL(error, ERROR_UNSUPPORTED, "the 'root' profile is not supported");
+}
+
+static bool read_record(const CreateRequest *request, SandboxRecord *record, GError **error)
+{
+    const char *template = read_template(request->fields, error);
+
+    if (!template || !refuse_unsupported(request->fields, error))
+        return false;
+    *record = spec_defaults(template);
+    record->tenant = g_strdup(request->tenant);
+    if (request->default_port)
+        json_add_int(record->ports, NULL, DEFAULT_PORT);
+    if (!spec_apply(record, request->fields, error) || !read_external_ids(record, request->fields, error) ||
+        !read_label(request->fields, "memory_high", &record->memory_high, error))
+        return false;
+    record->expose_web_port = record->ports->child != NULL;
+    if (request->idempotency_key) {
+        g_autofree char *text = json_print(request->fields);
+
+        record->idempotency_key = g_strdup(request->idempotency_key);
+        record->request_hash = key_derive_token(&secrets_key, "create request", text);
+    }
+    return true;
+}
+
+/* *found stays NULL if there is none. */
+static bool find_first(const char *tenant, SandboxFilter filter, Sandbox **found, GError **error)
+{
+    filter.limit = 1;
+    g_autoptr(GPtrArray) list = sandbox_search(tenant, &filter, error);
+
+    if (list && list->len)
+        *found = list->pdata[0];
+    return list != NULL;
+}
+
+static bool find_earlier(const CreateRequest *request, const SandboxRecord *record, Sandbox **found,
+                         CreateOutcome *outcome, GError **error)
+{
+    if (record->idempotency_key &&
+        !find_first(record->tenant, (SandboxFilter){.idempotency_key = record->idempotency_key}, found,
+                    error))
+        return false;
+    if (*found) {
+        *outcome = CREATE_REPEATED;
+        return str_equal((*found)->record.request_hash, record->request_hash) ||
+               FAIL(error, ERROR_CONFLICT, "this Idempotency-Key was used for a different request");
+    }
+    if (!request->one_per_project || !json_string(json_item(request->fields, "project"), "id"))
+        return true;
+    *outcome = CREATE_PROJECT_HAS_ONE;
+    return find_first(record->tenant,
+                      (SandboxFilter){.external_user_id = record->external_user_id,
+                                      .external_project_id = record->external_project_id},
+                      found, error);
+}
+
+static bool take_id(SandboxRecord *record, const char *text, GError **error)
+{
+    Id id;
+
+    if (!id_parse(text, strlen(text), &id))
+        return FAIL(error, ERROR_INVALID, "'id' must be a ULID: 26 characters, such as %s", record->id);
+    str_set(&record->id, id.text);
+
+    const Sandbox *before = sandbox_lookup(id.text);
+    if (!before)
+        return true;
+    if (before->record.state != SANDBOX_RETAINED || !str_equal(before->record.tenant, record->tenant))
+        return FAIL(error, ERROR_CONFLICT, "the id %s is in use", id.text);
+    if (!str_equal(before->record.external_user_id, record->external_user_id))
+        return FAIL(error, ERROR_CONFLICT, OWNER_MISMATCH);
+    record->keep_workspace = true;
+    return true;
+}
+
+static void on_launched(void *data, const GError *error)
+{
+    g_autoptr(Sandbox) sandbox = data;
+
+    if (!error || !sandbox_exists(sandbox))
+        return;
+    sandbox_announce(sandbox, "sandbox.create.failed", "error", error->message);
+    sandbox_delete(sandbox, sandbox->record.keep_workspace, NULL, NULL, NULL);
+}
+
+Sandbox *sandbox_launch(SandboxRecord *record, GError **error)
+{
+    Sandbox *sandbox = engine_check(error) ? sandbox_put(record, error) : NULL;
+
+    if (!sandbox)
+        return NULL;
+    sandbox->guest_current = false;
+    sandbox_wake(sandbox, on_launched, sandbox_ref(sandbox));
+    sandbox_announce(sandbox, "sandbox.create.started", NULL, "the sandbox is being created");
+    return sandbox;
+}
+
+Sandbox *sandbox_create(const CreateRequest *request, CreateOutcome *outcome, GError **error)
+{
+    g_auto(SandboxRecord) record = {0};
+    Sandbox *earlier = NULL;
+    const char *id = NULL;
+
+    if (!json_read_string(request->fields, "id", MAX_LABEL_BYTES, &id, error) ||
+        !read_record(request, &record, error) || !find_earlier(request, &record, &earlier, outcome, error))
+        return NULL;
+    if (earlier)
+        return earlier;
+
+    *outcome = CREATE_NEW;
+    if (str_empty(id))
+        pool_claim(&record);
+    else if (!take_id(&record, id, error))
+        return NULL;
+    return sandbox_launch(&record, error);
+}

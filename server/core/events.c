@@ -1,0 +1,65 @@
+#include "core/events.h"
+
+#include "store/events.h"
+
+#define EVENTS_KEPT_PER_TENANT 50000
+
+static GSList *observers;
+
+static void to_api_form(cJSON *event)
+{
+    int64_t created_at = json_int(event, "created_at");
+
+    json_set(event, "created_at", NULL);
+    json_add_time(event, "created_at", created_at);
+}
+
+void events_emit(const Event *event)
+{
+    if (!event->tenant)
+        return;
+
+    g_autoptr(cJSON) json = cJSON_CreateObject();
+    g_autoptr(GError) error = NULL;
+
+    json_add_string(json, "id", id_new().text);
+    json_add_string(json, "type", event->type);
+    json_add_string(json, "severity", event->severity ? event->severity : "info");
+    json_add_string(json, "message", event->message ? event->message : event->type);
+    json_add_string(json, "app_id", event->app_id);
+    json_add_string(json, "sandbox_id", event->sandbox_id);
+    json_add_string(json, "task_id", event->task_id);
+    json_add_string(json, "snapshot_id", event->snapshot_id);
+    json_add(json, "payload", json_copy(event->payload));
+    json_add_int(json, "created_at", now_ms());
+
+    int64_t number = store_add_event(event->tenant, json, EVENTS_KEPT_PER_TENANT, &error);
+    if (!number) {
+        log_error("event not stored", "type", event->type, "error", error->message);
+        return;
+    }
+    json_add_int(json, "number", number);
+    to_api_form(json);
+    for (GSList *observer = observers; observer; observer = observer->next)
+        ((EventFn *)observer->data)(event->tenant, json);
+}
+
+void events_observe(EventFn *observer)
+{
+    observers = g_slist_append(observers, observer);
+}
+
+cJSON *events_after(const char *tenant, int64_t number, int limit, GError **error)
+{
+    cJSON *events = store_events_after(tenant, number, limit, error);
+    cJSON *event = NULL;
+
+    cJSON_ArrayForEach (event, events)
+        to_api_form(event);
+    return events;
+}
+
+int64_t events_latest_number(const char *tenant, GError **error)
+{
+    return store_latest_event_number(tenant, error);
+}

@@ -1,0 +1,26 @@
+/* The connected gateways, as a group to tell and to ask. core/link.c decides what is said. */
+#pragma once
+
+#include "core/core.h"
+
+typedef struct Gateway Gateway;
+
+typedef struct {
+    void (*on_joined)(Gateway *gateway);
+    void (*on_message)(Gateway *gateway, const char *type, const cJSON *message);
+} GatewayHandler;
+
+bool gateways_listen(const GatewayHandler *handler, GError **error);
+
+const char *gateway_instance(const Gateway *gateway);
+
+/* {"type": type} */
+cJSON *message_new(const char *type);
+
+/* Takes the message. A NULL gateway means every one. */
+void gateways_send(Gateway *gateway, cJSON *message);
+
+/* Takes the message, adds a `ref`, and is done when every gateway has answered with it or is gone. One that
+ * takes longer than `timeout_s` is dropped, and gets the whole table again when it is back. An answer with
+ * `busy` makes the result ERROR_CONFLICT. */
+Call *gateways_ask(cJSON *message, double timeout_s, DoneFn *done, void *data);

@@ -1,0 +1,139 @@
+#include "core/guest.h"
+
+#include "lib/lines.h"
+#include "lib/wire.h"
+
+#define MAX_STATUS_BYTES (256 * KIB)
+/* After each status the stream rests, so a guest that floods costs little. */
+#define REST_S 0.05
+#define RECONNECT_S 1
+
+typedef struct {
+    Call call;
+    Sandbox *sandbox;
+    Call *stream;
+    Call *timer;
+    Lines lines;
+    GString *latest;
+} Watch;
+
+const char *guest_preview_status(const Sandbox *sandbox)
+{
+    static const char *const STATUSES[] = {"starting", "ready", "down", "error", "none", NULL};
+    int position = str_index(STATUSES, json_string(json_item(sandbox->guest_status, "preview"), "status"));
+
+    return position >= 0                              ? STATUSES[position]
+           : sandbox->record.state == SANDBOX_STOPPED ? "down"
+                                                      : "starting";
+}
+
+void guest_accept_status(Sandbox *sandbox, const cJSON *status)
+{
+    const char *before = guest_preview_status(sandbox);
+    int64_t web_port = json_int(status, "web_port");
+    bool was_busy = json_int(sandbox->guest_status, "busy_commands") > 0;
+
+    cJSON_Delete(sandbox->guest_status);
+    sandbox->guest_status = json_copy(status);
+    if (was_busy)
+        sandbox_touch(sandbox);
+    if (web_port != sandbox->record.web_port && web_port >= 0 && web_port <= UINT16_MAX &&
+        web_port != GUEST_PORT) {
+        g_autoptr(cJSON) ports_before = sandbox_exposed_ports(sandbox);
+
+        sandbox->record.web_port = web_port;
+        g_autoptr(cJSON) ports = sandbox_exposed_ports(sandbox);
+        sandbox->guest_current &=
+            cJSON_Compare(ports, ports_before, true) != 0; /* it is told its preview URLs */
+        sandbox_save(sandbox);
+    }
+
+    const char *now = guest_preview_status(sandbox);
+    if (!str_equal(now, before) && str_equal(now, "ready"))
+        sandbox_announce(sandbox, "preview.health.ok", NULL, "the app answers");
+    else if (!str_equal(now, before) && (str_equal(now, "down") || str_equal(now, "error")))
+        sandbox_announce(sandbox, "preview.health.failed", "warning", "the app does not answer");
+    sandbox_notify(sandbox, SANDBOX_GUEST_STATUS, NULL);
+}
+
+static void watch_free(Call *call)
+{
+    Watch *watch = (Watch *)call;
+
+    g_clear_pointer(&watch->stream, call_cancel);
+    g_clear_pointer(&watch->timer, call_cancel);
+    lines_clear(&watch->lines);
+    g_string_free(watch->latest, true);
+    g_free(watch);
+}
+
+static void watch_connect(void *data, const GError *error);
+
+static void watch_retry(Watch *watch)
+{
+    g_clear_pointer(&watch->stream, call_cancel);
+    g_clear_pointer(&watch->timer, call_cancel);
+    lines_clear(&watch->lines);
+    watch->timer = call_after(RECONNECT_S, watch_connect, watch);
+}
+
+static bool on_line(void *data, const char *line, size_t length)
+{
+    g_string_append_len(g_string_truncate(((Watch *)data)->latest, 0), line, (gssize)length);
+    return true;
+}
+
+static void on_rested(void *data, const GError *error)
+{
+    Watch *watch = data;
+
+    watch->timer = NULL;
+    guest_resume(watch->stream);
+}
+
+static bool on_data(void *data, const char *bytes, size_t length)
+{
+    Watch *watch = data;
+
+    g_string_truncate(watch->latest, 0);
+    if (!lines_feed(&watch->lines, bytes, length, on_line, watch, NULL)) {
+        watch_retry(watch);
+        return false;
+    }
+    watch->timer = call_after(REST_S, on_rested, watch);
+
+    /* Last, since observers may end the watch. */
+    g_autoptr(cJSON) status = json_parse_lossy(watch->latest->str, watch->latest->len, NULL);
+    if (cJSON_IsObject(status))
+        guest_accept_status(watch->sandbox, status);
+    return false;
+}
+
+static void on_closed(void *data, const HttpResponse *response, const GError *error)
+{
+    ((Watch *)data)->stream = NULL;
+    watch_retry(data);
+}
+
+static void watch_connect(void *data, const GError *error)
+{
+    Watch *watch = data;
+
+    watch->timer = NULL;
+    watch->stream =
+        guest_request(watch->sandbox, &(HttpRequest){.url = "/watch", .on_data = on_data}, on_closed, watch);
+}
+
+void guest_watch(Sandbox *sandbox)
+{
+    if (sandbox->guest_watch)
+        return;
+
+    Watch *watch = g_new(Watch, 1);
+    *watch = (Watch){.call.cancel = watch_free,
+                     .sandbox = sandbox,
+                     .lines.max_bytes = MAX_STATUS_BYTES,
+                     .latest = g_string_new(NULL)};
+    sandbox->guest_watch = &watch->call;
+    watch_connect(watch, NULL);
+}

@@ -1,0 +1,37 @@
+core_dependencies = [lib_dep, store_dep, runtime_dep]
+core = static_library(
+  'core',
+  files(
+    '../config.c',
+    'auth.c',
+    'core.c',
+    'create.c',
+    'data_dir.c',
+    'delete.c',
+    'events.c',
+    'gateways.c',
+    'guest.c',
+    'guest_config.c',
+    'guest_status.c',
+    'idle.c',
+    'lifecycle.c',
+    'link.c',
+    'pool.c',
+    'presets.c',
+    'pressure.c',
+    'reconcile.c',
+    'relief.c',
+    'sandbox.c',
+    'settings.c',
+    'sleep.c',
+    'spec.c',
+    'transition.c',
+    'update.c',
+    'wake.c',
+  ),
+  embed.process(
+    '../../image/presets/presets.json',
+  ),
+  dependencies: core_dependencies,
+)
+core_dep = declare_dependency(link_with: core, dependencies: core_dependencies)

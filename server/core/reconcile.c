@@ -1,0 +1,285 @@
+#include "core/reconcile.h"
+
+#include "core/guest.h"
+#include "core/lifecycle.h"
+#include "core/link.h"
+#include "core/pool.h"
+#include "core/settings.h"
+
+/* Our own calls cause most events; waiting lets one look cover them all. */
+#define RECHECK_DELAY_S 0.25
+#define RETRY_INTERVAL_S 30
+
+typedef struct {
+    Sandbox *sandbox;
+    uint64_t transitions_begun;
+} Recheck;
+
+static RuntimeConfig runtime_config;
+static char *engine_problem;
+static bool ever_ready;
+static ev_timer retry_timer;
+
+bool engine_check(GError **error)
+{
+    return !engine_problem || FAIL(error, ERROR_UNAVAILABLE, "%s", engine_problem);
+}
+
+bool engine_attach(Sandbox *sandbox, GError **error)
+{
+    SandboxRecord *record = &sandbox->record;
+    const char *address = runtime->attach(record->id, record->address, (EgressMode)record->egress, error);
+
+    if (address && !str_equal(address, record->address)) {
+        str_set(&record->address, address);
+        sandbox_save(sandbox);
+    }
+    return address != NULL;
+}
+
+const char *engine_egress_address(void)
+{
+    return settings_recall("egress_address");
+}
+
+/* Takes up what failed earlier: a delete, or keeping an always-on sandbox running. */
+static void retry(Sandbox *sandbox)
+{
+    const SandboxRecord *record = &sandbox->record;
+
+    if (transition_busy(sandbox))
+        return;
+    if (record->state == SANDBOX_DELETING)
+        sandbox_delete(sandbox, record->keep_workspace, NULL, NULL, NULL);
+    else if (record->state == SANDBOX_STOPPED && record->always_on && record->error_message)
+        sandbox_wake(sandbox, NULL, NULL);
+}
+
+static void adopt(Sandbox *sandbox, InstanceState real)
+{
+    static const char *const EXITED = "its container ended unexpectedly";
+    SandboxRecord *record = &sandbox->record;
+    bool live = real == INSTANCE_RUNNING || real == INSTANCE_PAUSED;
+
+    sandbox->instance_absent = real == INSTANCE_ABSENT;
+    if (!sandbox_exists(sandbox))
+        return;
+    if (record->state == SANDBOX_STOPPED) {
+        if (live) /* a start that failed half-way */
+            sandbox_drop_instance(sandbox, NULL, NULL);
+    } else if (!live && !record->tenant) {
+        sandbox_delete(sandbox, false, NULL, NULL, NULL);
+    } else if (!live) {
+        str_set(&record->error_message, EXITED);
+        sandbox_enter(sandbox, SANDBOX_STOPPED, EXITED);
+    } else if ((real == INSTANCE_PAUSED) != (record->state == SANDBOX_PAUSED)) {
+        sandbox_enter(sandbox, real == INSTANCE_PAUSED ? SANDBOX_PAUSED : SANDBOX_RUNNING,
+                      "its container was found paused");
+    }
+}
+
+static void on_state(void *data, InstanceState state, const GError *error)
+{
+    g_autofree Recheck *recheck = data;
+    g_autoptr(Sandbox) sandbox = recheck->sandbox;
+
+    if (error)
+        return;
+    if (transition_busy(sandbox) || sandbox->transitions_begun != recheck->transitions_begun)
+        reconcile_soon(sandbox);
+    else
+        adopt(sandbox, state);
+}
+
+static void on_recheck_due(void *data, const GError *error)
+{
+    Sandbox *sandbox = data;
+
+    sandbox->recheck = NULL;
+    if (!sandbox_exists(sandbox) || !engine_check(NULL))
+        return;
+    if (transition_busy(sandbox)) {
+        reconcile_soon(sandbox);
+        return;
+    }
+
+    Recheck recheck = {sandbox_ref(sandbox), sandbox->transitions_begun};
+    runtime->state(sandbox->record.id, on_state, g_memdup2(&recheck, sizeof recheck));
+}
+
+void reconcile_soon(Sandbox *sandbox)
+{
+    if (!sandbox->recheck)
+        sandbox->recheck = call_after(RECHECK_DELAY_S, on_recheck_due, sandbox);
+}
+
+static bool is_stray(const char *id)
+{
+    const Sandbox *sandbox = sandbox_lookup(id);
+
+    return !sandbox || !sandbox_exists(sandbox);
+}
+
+static void on_stray_state(void *data, InstanceState state, const GError *error)
+{
+    g_autofree char *id = data;
+    const Sandbox *sandbox = sandbox_lookup(id);
+
+    if (error || state == INSTANCE_ABSENT || !is_stray(id) || (sandbox && transition_busy(sandbox)))
+        return;
+    log_info("removing a container that belongs to no sandbox", "sandbox", id);
+    runtime->remove(id, NULL, NULL);
+}
+
+static void on_change(const char *id)
+{
+    if (is_stray(id))
+        runtime->state(id, on_stray_state, g_strdup(id));
+    else
+        reconcile_soon(sandbox_lookup(id));
+}
+
+static void on_reconfigured(void *data, const GError *error)
+{
+    g_autoptr(Sandbox) sandbox = data;
+
+    if (sandbox->record.state != SANDBOX_RUNNING)
+        return;
+    guest_watch(sandbox);
+    sandbox_notify(sandbox, SANDBOX_WOKE, NULL);
+}
+
+static void reconcile_at_ready(Sandbox *sandbox, InstanceState real)
+{
+    const SandboxRecord *record = &sandbox->record;
+
+    if (transition_busy(sandbox)) {
+        reconcile_soon(sandbox);
+        return;
+    }
+    /* Nobody was told of an unfinished create, and pool members may be of an older image or guest. */
+    if (!ever_ready && sandbox_exists(sandbox) && (record->state == SANDBOX_CREATING || !record->tenant))
+        sandbox_delete(sandbox, record->keep_workspace, NULL, NULL, NULL);
+    adopt(sandbox, real);
+    if (record->state == SANDBOX_RUNNING)
+        sandbox_reconfigure(sandbox, on_reconfigured, sandbox_ref(sandbox));
+    retry(sandbox);
+}
+
+static void on_ready(GHashTable *states)
+{
+    g_autoptr(GPtrArray) all = sandbox_all();
+    g_autofree char *egress = g_strdup_printf("%s:%d", runtime->egress_address(), (int)config.egress_port);
+    g_autoptr(GError) error = NULL;
+    GHashTableIter instances;
+    void *id = NULL;
+
+    g_clear_pointer(&engine_problem, g_free);
+    log_info("the container engine is ready");
+    if (!str_equal(egress, engine_egress_address()) && settings_remember("egress_address", egress, &error))
+        link_publish_all();
+
+    /* Those with an address go first, so that none is given to another. */
+    for (int has_address = 1; has_address >= 0; has_address--) {
+        for (size_t i = 0; i < all->len; i++) {
+            Sandbox *sandbox = all->pdata[i];
+
+            if (sandbox->record.state != SANDBOX_RETAINED && (sandbox->record.address != NULL) == has_address)
+                engine_attach(sandbox, error ? NULL : &error);
+        }
+    }
+    if (error)
+        log_error("reconciliation failed", "error", error->message);
+
+    for (size_t i = 0; i < all->len; i++) {
+        Sandbox *sandbox = all->pdata[i];
+
+        reconcile_at_ready(sandbox,
+                           (InstanceState)GPOINTER_TO_INT(g_hash_table_lookup(states, sandbox->record.id)));
+    }
+    g_hash_table_iter_init(&instances, states);
+    while (g_hash_table_iter_next(&instances, &id, NULL))
+        if (is_stray(id))
+            on_change(id);
+    ever_ready = true;
+    pool_refill_soon();
+}
+
+static void on_lost(const GError *error)
+{
+    if (!str_equal(engine_problem, error->message))
+        log_warn("the container engine is unavailable", "error", error->message);
+    str_set(&engine_problem, error->message);
+}
+
+static void on_out_of_memory(const char *id)
+{
+    Sandbox *sandbox = sandbox_lookup(id);
+
+    if (!sandbox || !sandbox_exists(sandbox) || now_ms() - sandbox->last_out_of_memory_at < 1000)
+        return;
+
+    g_autofree char *message = g_strdup_printf("a process was killed at the sandbox's memory limit of %d MB",
+                                               (int)sandbox->record.memory_mb);
+    sandbox->last_out_of_memory_at = now_ms();
+    sandbox_announce(sandbox, "sandbox.out_of_memory", "warning", message);
+}
+
+static void on_disk_exceeded(const char *id)
+{
+    Sandbox *sandbox = sandbox_lookup(id);
+
+    if (sandbox && sandbox->record.state == SANDBOX_RUNNING && !transition_busy(sandbox))
+        sandbox_stop(sandbox, SLEEP_BY_FORCE, "it went over its disk limit", NULL, NULL);
+}
+
+static void on_retry_tick(struct ev_loop *loop, ev_timer *watcher, int events)
+{
+    g_autoptr(GPtrArray) all = sandbox_all();
+
+    for (size_t i = 0; i < all->len && engine_check(NULL); i++)
+        retry(all->pdata[i]);
+}
+
+static bool reconcile_check(GError **error)
+{
+    return runtime->check_settings(error);
+}
+
+static char *gateway_url(void)
+{
+    Address address;
+    char ip[INET6_ADDRSTRLEN];
+
+    address_parse(config.gateway_bind, &address, NULL);
+    address_ip(&address, ip);
+    if (str_equal(ip, "0.0.0.0") || str_equal(ip, "::"))
+        g_strlcpy(ip, "127.0.0.1", sizeof ip);
+    return g_strdup_printf(strchr(ip, ':') ? "http://[%s]:%d" : "http://%s:%d", ip, address_port(&address));
+}
+
+static bool reconcile_start(GError **error)
+{
+    static const RuntimeHandler HANDLER = {.on_ready = on_ready,
+                                           .on_lost = on_lost,
+                                           .on_change = on_change,
+                                           .on_out_of_memory = on_out_of_memory,
+                                           .on_disk_exceeded = on_disk_exceeded};
+
+    if (!settings_recall("installation") && !settings_remember("installation", id_new().text, error))
+        return false;
+    runtime_config = (RuntimeConfig){
+        .installation = g_strdup(settings_recall("installation")),
+        .data_dir = config.data_dir,
+        .gateway_url = gateway_url(),
+        .private_allow = (const char *const *)config.private_allow,
+        .egress_port = (int)config.egress_port,
+        .hosts = config.hosts,
+    };
+    engine_problem = g_strdup("sandboxd is still connecting to the container engine");
+    ev_timer_init(&retry_timer, on_retry_tick, RETRY_INTERVAL_S, RETRY_INTERVAL_S);
+    ev_timer_start(EV_DEFAULT, &retry_timer);
+    return runtime->open(&runtime_config, &HANDLER, error);
+}
+
+const Module RECONCILE_MODULE = {reconcile_check, reconcile_start};

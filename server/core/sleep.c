@@ -1,0 +1,150 @@
+#include "core/lifecycle.h"
+
+#include "core/link.h"
+#include "core/reconcile.h"
+
+#define HOLD_POLL_S 0.005
+
+typedef struct {
+    SandboxState goal;
+    SleepMode mode;
+    const char *reason;
+    int64_t active_at; /* when the caller found it idle */
+    double deadline;
+} Sleep;
+
+/* How long work in flight may take to finish. */
+static const double GRACE_S[] = {[SLEEP_IF_IDLE] = 0, [SLEEP_ON_REQUEST] = 3, [SLEEP_BY_FORCE] = 0.5};
+
+static Call *step_skip_if_asleep(Transition *transition, GError **error)
+{
+    const Sleep *sleep = transition->context;
+
+    transition->skip_rest = transition->sandbox->record.state >= sleep->goal;
+    return NULL;
+}
+
+static Call *step_check_use(Transition *transition, GError **error)
+{
+    const Sleep *sleep = transition->context;
+    const Sandbox *sandbox = transition->sandbox;
+
+    if (sleep->mode != SLEEP_BY_FORCE && sandbox->holds[HOLD_TASK])
+        error_set(error, ERROR_TASK_IN_PROGRESS,
+                  "a task is running in the sandbox; cancel it or wait for it");
+    else if (sleep->mode == SLEEP_IF_IDLE &&
+             (sandbox->holds[HOLD_COMMAND] || sandbox->transitions.length > 1 ||
+              sandbox->record.last_active_at != sleep->active_at))
+        error_set(error, ERROR_CONFLICT, "the sandbox is in use");
+    return NULL;
+}
+
+static void on_drained(void *data, const GError *error)
+{
+    Transition *transition = data;
+    const Sleep *sleep = transition->context;
+
+    if (error)
+        sandbox_touch(transition->sandbox);
+    transition_next(transition, sleep->mode == SLEEP_IF_IDLE ? error : NULL);
+}
+
+static Call *step_drain(Transition *transition, GError **error)
+{
+    Sleep *sleep = transition->context;
+    Sandbox *sandbox = transition->sandbox;
+
+    if (sandbox->record.state != SANDBOX_RUNNING)
+        return NULL;
+    sleep->deadline = ev_now(EV_DEFAULT) + GRACE_S[sleep->mode];
+    sandbox->draining = true;
+    sandbox_notify(sandbox, SANDBOX_CHANGED, NULL);
+    return link_drain(sandbox, GRACE_S[sleep->mode], on_drained, transition);
+}
+
+static Call *step_wait_for_commands(Transition *transition, GError **error)
+{
+    const Sleep *sleep = transition->context;
+
+    if (!transition->sandbox->holds[HOLD_COMMAND])
+        return NULL;
+    if (ev_now(EV_DEFAULT) < sleep->deadline) {
+        transition_repeat_step(transition);
+        return call_after(HOLD_POLL_S, transition_next, transition);
+    }
+    /* A stop ends the call with an error; a pause would leave it hanging. */
+    if (sleep->goal == SANDBOX_PAUSED)
+        error_set(error, ERROR_CONFLICT,
+                  "a command or transfer is under way in the sandbox; wait for it, or stop the sandbox");
+    return NULL;
+}
+
+static Call *step_sleep(Transition *transition, GError **error)
+{
+    const Sleep *sleep = transition->context;
+
+    return (sleep->goal == SANDBOX_PAUSED ? runtime->pause : runtime->stop)(transition->sandbox->record.id,
+                                                                            transition_next, transition);
+}
+
+static void finish_sleep(Transition *transition, const GError *error)
+{
+    const Sleep *sleep = transition->context;
+    Sandbox *sandbox = transition->sandbox;
+
+    if (transition->skip_rest || !sandbox_exists(sandbox))
+        return;
+    if (!error) {
+        sandbox_enter(sandbox, sleep->goal, sleep->reason);
+    } else if (sandbox->draining) {
+        sandbox->draining = false;
+        sandbox_notify(sandbox, SANDBOX_CHANGED, NULL);
+        reconcile_soon(sandbox);
+    }
+}
+
+static const Plan SLEEP = {
+    .steps =
+        (StepFn *const[]){step_require_existing, step_skip_if_asleep, step_check_use, step_require_engine,
+                          step_drain, step_wait_for_commands, step_check_use, step_sleep, NULL},
+    .finish = finish_sleep,
+    .free_context = g_free,
+};
+
+static Call *sleep_start(Sandbox *sandbox, Sleep sleep, DoneFn *done, void *data)
+{
+    sleep.active_at = sandbox->record.last_active_at;
+    return transition_start(sandbox, &SLEEP, g_memdup2(&sleep, sizeof sleep), done, data);
+}
+
+Call *sandbox_pause(Sandbox *sandbox, SleepMode mode, const char *reason, DoneFn *done, void *data)
+{
+    return sleep_start(sandbox, (Sleep){.goal = SANDBOX_PAUSED, .mode = mode, .reason = reason}, done, data);
+}
+
+Call *sandbox_stop(Sandbox *sandbox, SleepMode mode, const char *reason, DoneFn *done, void *data)
+{
+    return sleep_start(sandbox, (Sleep){.goal = SANDBOX_STOPPED, .mode = mode, .reason = reason}, done, data);
+}
+
+static Call *step_drop(Transition *transition, GError **error)
+{
+    const SandboxRecord *record = &transition->sandbox->record;
+
+    transition->skip_rest = record->state != SANDBOX_STOPPED;
+    return transition->skip_rest ? NULL : runtime->remove(record->id, transition_next, transition);
+}
+
+static void finish_drop(Transition *transition, const GError *error)
+{
+    if (!error && !transition->skip_rest)
+        transition->sandbox->instance_absent = true;
+}
+
+static const Plan DROP = {.steps = (StepFn *const[]){step_require_engine, step_drop, NULL},
+                          .finish = finish_drop};
+
+Call *sandbox_drop_instance(Sandbox *sandbox, DoneFn *done, void *data)
+{
+    return transition_start(sandbox, &DROP, NULL, done, data);
+}

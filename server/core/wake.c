@@ -1,0 +1,115 @@
+#include "core/lifecycle.h"
+
+#include "core/pressure.h"
+#include "core/reconcile.h"
+
+static Call *step_skip_if_running(Transition *transition, GError **error)
+{
+    transition->skip_rest = transition->sandbox->record.state == SANDBOX_RUNNING;
+    return transition->skip_rest ? step_configure_guest(transition, error) : NULL;
+}
+
+static Call *step_make_room(Transition *transition, GError **error)
+{
+    return pressure_make_room(transition->sandbox, transition_next, transition);
+}
+
+static Call *step_admit(Transition *transition, GError **error)
+{
+    pressure_admit(transition->sandbox, error);
+    return NULL;
+}
+
+static Call *step_create_home(Transition *transition, GError **error)
+{
+    Sandbox *sandbox = transition->sandbox;
+
+    if (sandbox->record.state != SANDBOX_CREATING || !engine_attach(sandbox, error))
+        return NULL;
+    return runtime->volume_create(sandbox->record.id, NULL, sandbox->record.disk_mb, transition_next,
+                                  transition);
+}
+
+static Call *step_limits(Transition *transition, GError **error)
+{
+    return apply_limits(transition, &transition->sandbox->record);
+}
+
+static Call *step_egress(Transition *transition, GError **error)
+{
+    return apply_egress(transition, &transition->sandbox->record);
+}
+
+static void on_resumed(void *data, const GError *error)
+{
+    Transition *transition = data;
+    bool gone = error && !error_is(error, ERROR_UNAVAILABLE);
+
+    transition->pending = NULL;
+    if (gone)
+        sandbox_enter(transition->sandbox, SANDBOX_STOPPED, "its container could not be resumed");
+    transition_next(transition, gone ? NULL : error);
+}
+
+static Call *step_resume(Transition *transition, GError **error)
+{
+    const SandboxRecord *record = &transition->sandbox->record;
+
+    return record->state == SANDBOX_PAUSED ? runtime->resume(record->id, on_resumed, transition) : NULL;
+}
+
+static Call *step_start(Transition *transition, GError **error)
+{
+    Sandbox *sandbox = transition->sandbox;
+    SandboxRecord *record = &sandbox->record;
+
+    if (record->state == SANDBOX_PAUSED)
+        return NULL;
+
+    g_autofree char *token = sandbox_guest_token(sandbox);
+    str_set(&record->image, config.image);
+    sandbox->guest_current = sandbox->instance_absent = false;
+    return runtime->start(&(InstanceSpec){.id = record->id,
+                                          .image = record->image,
+                                          .guest_token = token,
+                                          .limits = sandbox_limits(record),
+                                          .egress = (EgressMode)record->egress},
+                          transition_next, transition);
+}
+
+static void finish_wake(Transition *transition, const GError *error)
+{
+    Sandbox *sandbox = transition->sandbox;
+
+    if (!sandbox_exists(sandbox))
+        return;
+    if (!error) {
+        if (!transition->skip_rest)
+            sandbox_enter(sandbox, SANDBOX_RUNNING, NULL);
+        return;
+    }
+    log_warn("wake failed", "sandbox", sandbox->record.id, "error", error->message);
+    if (error_is(error, ERROR_CAPACITY))
+        return;
+    if (sandbox->record.state == SANDBOX_STOPPED) {
+        str_set(&sandbox->record.error_message, error->message);
+        sandbox_save(sandbox);
+    }
+    reconcile_soon(sandbox);
+}
+
+static const Plan WAKE = {
+    .steps = (StepFn *const[]){step_require_existing, step_skip_if_running, step_require_engine,
+                               step_make_room, step_admit, step_create_home, step_limits, step_egress,
+                               step_resume, step_start, step_configure_guest, NULL},
+    .finish = finish_wake,
+    .joinable = true,
+};
+
+Call *sandbox_wake(Sandbox *sandbox, DoneFn *done, void *data)
+{
+    sandbox_touch(sandbox);
+    if (sandbox_is_awake(sandbox) && sandbox->guest_current && !transition_busy(sandbox))
+        return call_later(NULL, done, data);
+    return transition_start(sandbox, &WAKE, NULL, done, data);
+}
