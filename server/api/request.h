@@ -1,5 +1,7 @@
 /* One API request and its reply. A request lives until it is answered or its client leaves, and what these
- * functions return is borrowed from it. Answer exactly once, and do not touch the request afterwards. */
+ * functions return is borrowed from it. Only the first answer counts, and the request may be
+ * gone on the next turn of the loop: whatever calls back into it must be tied to it by request_own or
+ * request_await. */
 #pragma once
 
 #include "core/auth.h"
@@ -51,6 +53,8 @@ void *request_own(Request *req, void *resource, GDestroyNotify release);
  *   } */
 bool request_await(Request *req, Call *call);
 bool request_resume(Request *req, const GError *error);
+/* The call that it waits for, or NULL. */
+Call *request_pending(const Request *req);
 /* Wakes req->sandbox, keeps it awake until the request ends or request_let_sleep, and goes on with `next`. */
 bool request_wake(Request *req, bool (*next)(Request *req, GError **error));
 void request_let_sleep(Request *req);
@@ -65,6 +69,9 @@ bool request_reply_empty(Request *req, int status);
 /* In the error format of the route's family. After a stream has begun, it cuts the stream short. */
 void request_fail(Request *req, const GError *error);
 
+/* As request_fail, with further fields (taken) beside `error`. */
+void request_fail_with(Request *req, const GError *error, cJSON *fields);
+
 /* Streams. `length` is -1 if unknown. A write always takes its bytes, and returns false when the writer
  * should wait for `on_drain`, which runs each time all that was written has been sent. */
 void request_stream_begin(Request *req, int status, const char *content_type, int64_t length,
@@ -78,7 +85,7 @@ bool request_sse_send(Request *req, int64_t id, const char *event, const char *j
 /* The first id that the client wants: `since`, else Last-Event-ID plus one, else *out as it is. */
 bool request_sse_start_id(Request *req, int64_t *out, GError **error);
 
-/* Answers 101 and hands over the connection, with any bytes that came after the request. The request ends
- * just after the callback; `fd` is -1 if the client left. */
-typedef void UpgradedFn(Request *req, int fd, const char *early, size_t early_length);
-void request_upgrade(Request *req, UpgradedFn *done);
+/* Answers 101, ends the request, and then hands over the connection with any bytes that came after the
+ * request. `fd` is -1 if the client left. */
+typedef void UpgradedFn(void *data, int fd, const char *early, size_t early_length);
+void request_upgrade(Request *req, UpgradedFn *done, void *data);

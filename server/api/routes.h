@@ -13,8 +13,10 @@ typedef enum {
     ACCESS_OPEN, /* anyone; the request has no tenant */
 } Access;
 
+extern const char *const ACCESS_NAMES[];
+
 typedef enum {
-    /* Under /v1/sandboxes/{id}, /sandbox/{id} and /wake/{id}, the router finds the caller's sandbox or
+    /* Under /v1/sandboxes/{id} and /sandbox/{id}, the router finds the caller's sandbox or
      * answers 404. With this flag the handler does that itself. */
     ROUTE_ANY_ID = 1 << 0,
     /* A successful reply to anything but a GET waits for core_settle. This one promises nothing lasting. */
@@ -22,8 +24,8 @@ typedef enum {
     /* For forward_to_guest: an open-ended stream, such as a watch, which keeps the sandbox awake only until
      * it begins. */
     ROUTE_PASSIVE = 1 << 2,
-    /* The body is not JSON, and may be as large as MAX_BODY_BYTES. */
-    ROUTE_RAW_BODY = 1 << 3,
+    /* request_json takes up to MAX_BODY_BYTES here, and 2 MiB elsewhere. */
+    ROUTE_LARGE_JSON = 1 << 3,
 } RouteFlags;
 
 /* Either fails with an error, or returns true and has replied or will. */
@@ -48,3 +50,6 @@ extern const Route *const ROUTE_TABLES[];
 
 /* Finds the route, authenticates the caller and runs the handler. */
 void router_dispatch(Request *req);
+/* For the router. request_set_param takes both strings. */
+void request_set_param(Request *req, char *name, char *value);
+bool request_parse_query(Request *req, GError **error);

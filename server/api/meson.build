@@ -1,0 +1,25 @@
+api_dependencies = [core_dep, dependency('libh2o-evloop', include_type: 'system')]
+api = static_library(
+  'api',
+  files(
+    'event_routes.c',
+    'forward.c',
+    'forward_socket.c',
+    'instance_routes.c',
+    'reply.c',
+    'request.c',
+    'router.c',
+    'routes.c',
+    'sandbox_calls.c',
+    'sandbox_json.c',
+    'sandbox_routes.c',
+    'server.c',
+    'unversioned_routes.c',
+  ),
+  embed.process(
+    'openapi.yaml',
+  ),
+  c_args: '-DH2O_USE_LIBUV=0',
+  dependencies: api_dependencies,
+)
+api_dep = declare_dependency(link_with: api, dependencies: api_dependencies)

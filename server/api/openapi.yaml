@@ -1,0 +1,645 @@
+openapi: 3.1.0
+info:
+  title: sandboxd
+  version: set by the server
+  description: >-
+    Sandboxes, the agents that work in them, and their previews. Request bodies are JSON whatever their
+    Content-Type. Another tenant's object is a 404. Every reply has X-Request-Id.
+  license: { name: MIT, identifier: MIT }
+security:
+  - bearer: []
+
+paths:
+  # The installation
+  /healthz:
+    get:
+      operationId: getHealth
+      summary: Whether the server is up
+      security: []
+      responses:
+        "200": { $ref: "#/components/responses/Text" }
+  /readyz:
+    get:
+      operationId: getReadiness
+      summary: Whether the database and the container engine answer
+      security: []
+      responses:
+        "200": { $ref: "#/components/responses/Text" }
+        default: { $ref: "#/components/responses/PlainError" }
+  /version:
+    get:
+      operationId: getVersion
+      summary: The server's version
+      security: []
+      responses:
+        "200":
+          description: The version
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [version, commit]
+                properties:
+                  version: { type: string }
+                  commit: { type: string }
+  /v1/openapi.json:
+    get:
+      operationId: getOpenApi
+      summary: This description
+      security: []
+      responses:
+        "200":
+          description: OpenAPI 3.1
+          content:
+            application/json:
+              schema: { type: object }
+  /v1/presets:
+    get:
+      operationId: listPresets
+      summary: The starters
+      responses:
+        "200":
+          description: The presets
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [presets]
+                properties:
+                  presets: { type: array, items: { $ref: "#/components/schemas/Preset" } }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/settings:
+    get:
+      operationId: getSettings
+      summary: The installation's settings
+      responses:
+        "200": { $ref: "#/components/responses/Settings" }
+        default: { $ref: "#/components/responses/Error" }
+    patch:
+      operationId: updateSettings
+      summary: Change settings (operator)
+      description: Takes the paths listed in `editable`, as nested objects. Edits are stored and outrank the environment.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { type: object, additionalProperties: { type: object } }
+      responses:
+        "200": { $ref: "#/components/responses/Settings" }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/events:
+    get:
+      operationId: streamEvents
+      summary: The tenant's lifecycle events, live
+      description: >-
+        Server-sent events named by their type, whose data is an Event and whose id is its number. Without
+        `since` or Last-Event-ID the stream starts with the next event. The latest 50,000 are kept.
+      parameters:
+        - { $ref: "#/components/parameters/Since" }
+        - { name: sandbox_id, in: query, schema: { type: string } }
+      responses:
+        "200": { $ref: "#/components/responses/EventStream" }
+        default: { $ref: "#/components/responses/Error" }
+
+  # Sandboxes
+  /v1/sandboxes:
+    post:
+      operationId: createSandbox
+      summary: Create a sandbox and wait until it runs
+      description: Without `ports` it exposes 3000. A `project` that has a sandbox gets that one, with 200.
+      parameters:
+        - { $ref: "#/components/parameters/IdempotencyKey" }
+      requestBody: { $ref: "#/components/requestBodies/CreateSandbox" }
+      responses:
+        "200": { $ref: "#/components/responses/Sandbox" }
+        "201": { $ref: "#/components/responses/Sandbox" }
+        default: { $ref: "#/components/responses/Error" }
+    get:
+      operationId: listSandboxes
+      summary: A page of sandboxes, newest first
+      parameters:
+        - { name: limit, in: query, schema: { type: integer, minimum: 1, maximum: 200, default: 50 } }
+        - { name: cursor, in: query, description: The previous page's next_cursor, schema: { type: string } }
+        - { $ref: "#/components/parameters/ExternalUserId" }
+        - { $ref: "#/components/parameters/ExternalProjectId" }
+      responses:
+        "200":
+          description: The page
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [sandboxes]
+                properties:
+                  sandboxes: { type: array, items: { $ref: "#/components/schemas/Sandbox" } }
+                  next_cursor: { type: string }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/sandboxes/{id}:
+    parameters: [{ $ref: "#/components/parameters/Id" }]
+    get:
+      operationId: getSandbox
+      summary: One sandbox; this neither wakes it nor keeps it awake
+      responses:
+        "200": { $ref: "#/components/responses/Sandbox" }
+        default: { $ref: "#/components/responses/Error" }
+    patch:
+      operationId: updateSandbox
+      summary: Change a sandbox, live
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/SandboxFields" }
+      responses:
+        "200": { $ref: "#/components/responses/Sandbox" }
+        default: { $ref: "#/components/responses/Error" }
+    delete:
+      operationId: deleteSandbox
+      summary: Delete a sandbox and erase its workspace
+      responses:
+        "204": { description: "Deleted, or there was no such sandbox" }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/sandboxes/{id}/start:
+    parameters: [{ $ref: "#/components/parameters/Id" }]
+    post:
+      operationId: startSandbox
+      summary: Wake a sandbox
+      responses:
+        "200": { $ref: "#/components/responses/Sandbox" }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/sandboxes/{id}/stop:
+    parameters: [{ $ref: "#/components/parameters/Id" }]
+    post:
+      operationId: stopSandbox
+      summary: End a sandbox's processes; its files stay
+      responses:
+        "200": { $ref: "#/components/responses/Sandbox" }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/sandboxes/{id}/pause:
+    parameters: [{ $ref: "#/components/parameters/Id" }]
+    post:
+      operationId: pauseSandbox
+      summary: Freeze a sandbox's processes
+      responses:
+        "200": { $ref: "#/components/responses/Sandbox" }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/sandboxes/{id}/keepalive:
+    parameters: [{ $ref: "#/components/parameters/Id" }]
+    post:
+      operationId: keepSandboxAlive
+      summary: Keep a sandbox from sleeping until a time
+      requestBody: { $ref: "#/components/requestBodies/Keepalive" }
+      responses:
+        "200": { $ref: "#/components/responses/Keepalive" }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/sandboxes/{id}/stats:
+    parameters: [{ $ref: "#/components/parameters/Id" }]
+    get:
+      operationId: getSandboxStats
+      summary: What a sandbox uses now, as the host measures it; zeros while it is stopped
+      responses:
+        "200":
+          description: Its use
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/SandboxStats" }
+        default: { $ref: "#/components/responses/Error" }
+
+  # Sandboxes, unversioned
+  /sandbox:
+    post:
+      operationId: createRow
+      summary: Create a sandbox and wait until it runs
+      description: Without `ports` it has no preview.
+      parameters:
+        - { $ref: "#/components/parameters/IdempotencyKey" }
+      requestBody: { $ref: "#/components/requestBodies/CreateSandbox" }
+      responses:
+        "201":
+          description: The sandbox
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Row" }
+        default: { $ref: "#/components/responses/PlainError" }
+  /sandboxes:
+    get:
+      operationId: listRows
+      summary: Every sandbox, newest first
+      parameters:
+        - { $ref: "#/components/parameters/ExternalUserId" }
+        - { $ref: "#/components/parameters/ExternalProjectId" }
+      responses:
+        "200":
+          description: The sandboxes
+          content:
+            application/json:
+              schema: { type: array, items: { $ref: "#/components/schemas/Row" } }
+        default: { $ref: "#/components/responses/PlainError" }
+  /sandbox/{id}:
+    parameters: [{ $ref: "#/components/parameters/Id" }]
+    get:
+      operationId: getRow
+      summary: One sandbox, with its container's and its guest's state
+      responses:
+        "200":
+          description: The sandbox
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [row, live_state]
+                properties:
+                  row: { $ref: "#/components/schemas/Row" }
+                  live_state: { type: [object, "null"] }
+                  runtime: { type: object, required: [runtimed, preview, active_task] }
+        default: { $ref: "#/components/responses/PlainError" }
+    delete:
+      operationId: deleteRow
+      summary: Delete a sandbox but keep its workspace for a create with the same id and external user
+      responses:
+        "204": { description: Deleted }
+        default: { $ref: "#/components/responses/PlainError" }
+  /sandbox/{id}/purge:
+    parameters: [{ $ref: "#/components/parameters/Id" }]
+    post:
+      operationId: purgeRow
+      summary: Delete a sandbox and erase its workspace, or erase a kept workspace
+      responses:
+        "200":
+          description: Erased, or there was nothing
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [purged, freed_bytes]
+                properties:
+                  purged: { const: true }
+                  freed_bytes: { type: integer }
+        default: { $ref: "#/components/responses/PlainError" }
+  /sandbox/{id}/keepalive:
+    parameters: [{ $ref: "#/components/parameters/Id" }]
+    post:
+      operationId: keepRowAlive
+      summary: Keep a sandbox from sleeping until a time
+      requestBody: { $ref: "#/components/requestBodies/Keepalive" }
+      responses:
+        "200": { $ref: "#/components/responses/Keepalive" }
+        default: { $ref: "#/components/responses/PlainError" }
+  /wake/{id}:
+    parameters: [{ $ref: "#/components/parameters/Id" }]
+    post:
+      operationId: wakeRow
+      summary: Wake a sandbox
+      responses:
+        "200":
+          description: It runs
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [id, status, wake_duration_ms]
+                properties:
+                  id: { type: string }
+                  status: { const: running }
+                  wake_duration_ms: { type: integer }
+        default: { $ref: "#/components/responses/PlainError" }
+  /external-users/{user_id}/purge:
+    parameters: [{ name: user_id, in: path, required: true, schema: { type: string } }]
+    post:
+      operationId: purgeExternalUser
+      summary: Erase an external user's sandboxes and kept workspaces
+      responses:
+        "200": { $ref: "#/components/responses/Purged" }
+        default: { $ref: "#/components/responses/PlainError" }
+  /external-projects/{project_id}/purge:
+    parameters: [{ name: project_id, in: path, required: true, schema: { type: string } }]
+    post:
+      operationId: purgeExternalProject
+      summary: Erase an external project's sandboxes and kept workspaces
+      responses:
+        "200": { $ref: "#/components/responses/Purged" }
+        default: { $ref: "#/components/responses/PlainError" }
+
+  # Commands, processes and terminals
+
+  # Files
+
+  # Agents and tasks
+
+components:
+  securitySchemes:
+    bearer: { type: http, scheme: bearer }
+
+  parameters:
+    Id: { name: id, in: path, required: true, schema: { type: string } }
+    Since:
+      name: since
+      in: query
+      description: The first id to send; it outranks Last-Event-ID, which resumes after that id
+      schema: { type: integer, minimum: 0 }
+    ExternalUserId: { name: external_user_id, in: query, schema: { type: string } }
+    ExternalProjectId: { name: external_project_id, in: query, schema: { type: string } }
+    IdempotencyKey:
+      name: Idempotency-Key
+      in: header
+      description: While the sandbox exists, the same key and body give the same sandbox, and another body a 409
+      schema: { type: string, maxLength: 255 }
+
+  requestBodies:
+    CreateSandbox:
+      content:
+        application/json:
+          schema: { $ref: "#/components/schemas/CreateSandbox" }
+    Keepalive:
+      required: true
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [until]
+            properties:
+              until: { type: integer, description: "Unix time in seconds, cut to the operator's maximum" }
+
+  responses:
+    Error:
+      description: A failure. A missing or bad credential has the plain form.
+      content:
+        application/json:
+          schema:
+            oneOf:
+              - { $ref: "#/components/schemas/Error" }
+              - { type: object, required: [error], properties: { error: { const: unauthorized } } }
+    PlainError:
+      description: A failure
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [error]
+            properties:
+              error: { type: string }
+              mem_available_percent: { type: number }
+              expected_external_user_id: { type: string }
+    Text:
+      description: A line of text
+      content:
+        text/plain:
+          schema: { type: string }
+    EventStream:
+      description: Server-sent events, with a comment every 15 s
+      content:
+        text/event-stream:
+          schema: { type: string }
+    Settings:
+      description: The settings
+      content:
+        application/json:
+          schema: { $ref: "#/components/schemas/Settings" }
+    Sandbox:
+      description: The sandbox
+      content:
+        application/json:
+          schema: { $ref: "#/components/schemas/Sandbox" }
+    Keepalive:
+      description: The time that holds
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [id, keepalive_until]
+            properties:
+              id: { type: string }
+              keepalive_until: { type: integer }
+    Purged:
+      description: What was erased
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [purged_count, freed_bytes]
+            properties:
+              purged_count: { type: integer }
+              freed_bytes: { type: integer }
+
+  schemas:
+    Error:
+      type: object
+      required: [error]
+      properties:
+        error:
+          type: object
+          required: [code, message, retryable]
+          properties:
+            code: { type: string }
+            message: { type: string }
+            retryable: { type: boolean }
+    Time: { type: string, description: RFC 3339, pattern: "^\\d{4}-\\d\\d-\\d\\dT" }
+    Preset:
+      type: object
+      required: [id, label, description]
+      properties:
+        id: { type: string }
+        label: { type: string }
+        description: { type: string }
+        template: { type: string }
+        capabilities: { type: array, items: { type: string } }
+    Settings:
+      type: object
+      required: [version, update_available, networking, auth, runtime, lifecycle, limits, egress, presets, capabilities, editable]
+      properties:
+        version: { type: string }
+        git_commit: { type: string }
+        update_available: { type: boolean }
+        networking:
+          type: object
+          required: [preview_domain, public_http_port, preview_base, preview_tls, preview_entrypoint]
+          properties:
+            preview_domain: { type: string }
+            public_http_port: { type: string }
+            preview_base: { type: string }
+            preview_tls: { type: boolean }
+            preview_entrypoint: { type: string }
+            preview_host_style: { enum: [nested, flat] }
+            preview_host_tag: { type: string }
+        auth: { type: object, required: [enabled], properties: { enabled: { type: boolean } } }
+        runtime: { type: object, properties: { storage_mode: { type: string }, base_image: { type: string } } }
+        lifecycle:
+          type: object
+          required: [idle_reap_enabled, idle_threshold_seconds, keepalive_max_seconds]
+          properties:
+            idle_reap_enabled: { type: boolean }
+            idle_threshold_seconds: { type: integer }
+            keepalive_max_seconds: { type: integer }
+        limits: { $ref: "#/components/schemas/Limits" }
+        egress: { type: object, properties: { mode: { type: string, description: A new sandbox's } } }
+        pool:
+          type: object
+          description: By preset
+          additionalProperties:
+            type: object
+            required: [size, ready]
+            properties:
+              size: { type: integer }
+              ready: { type: integer }
+        presets: { type: array, items: { $ref: "#/components/schemas/Preset" } }
+        capabilities: { type: object, additionalProperties: { type: boolean } }
+        editable: { type: array, items: { type: string } }
+    Event:
+      type: object
+      required: [id, number, type, severity, message, created_at]
+      properties:
+        id: { type: string }
+        number: { type: integer }
+        type: { type: string }
+        severity: { enum: [info, warning, error] }
+        message: { type: string }
+        app_id: { type: string }
+        sandbox_id: { type: string }
+        task_id: { type: string }
+        snapshot_id: { type: string }
+        payload: { type: object }
+        created_at: { $ref: "#/components/schemas/Time" }
+    Limits:
+      type: object
+      properties:
+        cpus: { type: number, minimum: 0.05 }
+        memory_mb: { type: integer, minimum: 32 }
+        disk_mb: { type: integer, minimum: 16 }
+    Egress:
+      type: object
+      properties:
+        mode: { enum: [public, allowlist, none] }
+        allow: { type: array, maxItems: 500, items: { type: string }, description: "Host names, and wildcards such as *.example.com" }
+    SandboxFields:
+      type: object
+      properties:
+        ports:
+          type: array
+          items: { type: integer, minimum: 1, maximum: 65535 }
+          description: At create, a list that is not empty also exposes the manifest's web port. A PATCH sets the exact list.
+        visibility: { enum: [public, private] }
+        idle_policy: { enum: [sleep, always_on] }
+        env:
+          type: object
+          additionalProperties: { type: [string, "null"] }
+          description: Merged in; null removes a variable. Values are stored encrypted and never shown.
+        limits: { $ref: "#/components/schemas/Limits" }
+        egress: { $ref: "#/components/schemas/Egress" }
+    CreateSandbox:
+      allOf:
+        - { $ref: "#/components/schemas/SandboxFields" }
+        - type: object
+          properties:
+            id: { type: string, description: A ULID }
+            runtime_preset: { type: string, description: Outranks template }
+            template: { type: string, default: react-standard }
+            profile: { enum: [locked] }
+            memory_high: { type: string, description: "Shown again, with no effect; use limits.memory_mb" }
+            external:
+              type: object
+              properties:
+                user_id: { type: string, default: local }
+                project_id: { type: string }
+                workspace_id: { type: string }
+            project:
+              type: object
+              required: [id, user_id]
+              properties:
+                id: { type: string }
+                user_id: { type: string }
+    SandboxBase:
+      type: object
+      required: [id, status, visibility, idle_policy, limits, egress, created_at, updated_at]
+      properties:
+        id: { type: string }
+        status: { enum: [creating, running, stopped] }
+        sleep: { enum: [paused, stopped], description: How deeply a stopped sandbox sleeps }
+        paged_out: { type: boolean }
+        awake:
+          type: object
+          description: Why a running sandbox is not asleep, and when it will be if nothing more happens
+          required: [reasons]
+          properties:
+            reasons: { type: array, items: { enum: [task, command, keepalive, always_on, activity, reaper_off] } }
+            sleeps_at: { $ref: "#/components/schemas/Time" }
+        error_message: { type: string, description: "Why it stopped unexpectedly, or failed to start" }
+        visibility: { enum: [public, private] }
+        idle_policy: { enum: [sleep, always_on] }
+        limits: { $ref: "#/components/schemas/Limits" }
+        egress: { $ref: "#/components/schemas/Egress" }
+        external_user_id: { type: string }
+        external_project_id: { type: string }
+        external_workspace_id: { type: string }
+        created_at: { $ref: "#/components/schemas/Time" }
+        updated_at: { $ref: "#/components/schemas/Time" }
+    Sandbox:
+      allOf:
+        - { $ref: "#/components/schemas/SandboxBase" }
+        - type: object
+          required: [preview, preview_urls, ports, listening_ports, processes, template, profile, env_names]
+          properties:
+            preview:
+              type: object
+              required: [url, port, status]
+              properties:
+                url: { type: string, description: Empty without a web process or an exposed port }
+                port: { type: integer }
+                status: { enum: [starting, ready, down, error, none] }
+                last_http_status: { type: integer }
+                last_checked_at: { type: string }
+                build_error_message: { type: string }
+            preview_urls: { type: object, additionalProperties: { type: string }, description: By exposed port }
+            ports: { type: array, items: { type: integer } }
+            listening_ports: { type: array, items: { type: integer }, description: "Exposed or not; in a list, as last seen" }
+            processes:
+              type: [array, "null"]
+              items:
+                type: object
+                required: [name, kind, running, restarts]
+                properties:
+                  name: { type: string }
+                  kind: { enum: [web, worker] }
+                  running: { type: boolean }
+                  pid: { type: integer }
+                  restarts: { type: integer }
+            manifest_error: { type: string }
+            active_task_id: { type: string }
+            template: { type: string }
+            profile: { enum: [locked] }
+            env_names: { type: array, items: { type: string } }
+            last_active_at: { $ref: "#/components/schemas/Time" }
+            keepalive_until: { $ref: "#/components/schemas/Time" }
+            last_out_of_memory_at: { $ref: "#/components/schemas/Time" }
+    Row:
+      allOf:
+        - { $ref: "#/components/schemas/SandboxBase" }
+        - type: object
+          required: [image, workspace_img, workspace_mnt, memory_high, ports, container_ip, last_active_at]
+          properties:
+            image: { type: string }
+            workspace_img: { type: string }
+            workspace_mnt: { type: string }
+            container_id: { type: string }
+            memory_high: { type: string }
+            ports: { type: [array, "null"], items: { type: integer } }
+            container_ip: { const: "" }
+            last_active_at: { type: integer }
+            stopped_at: { type: integer }
+            keepalive_until: { type: integer }
+    SandboxStats:
+      type: object
+      required: [memory_bytes, memory_limit_bytes, swap_bytes, cpu_usec, pids, oom_kills, measured_at_ms]
+      properties:
+        memory_bytes: { type: integer, description: Without reclaimable file cache }
+        memory_limit_bytes: { type: integer }
+        swap_bytes: { type: integer }
+        cpu_usec: { type: integer, description: CPU time since it started; two readings give a rate }
+        pids: { type: integer }
+        oom_kills: { type: integer }
+        measured_at_ms: { type: integer }
+
+    # Commands, processes and terminals
+
+    # Files
+
+    # Agents and tasks

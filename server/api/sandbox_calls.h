@@ -1,0 +1,25 @@
+/* What the two families of sandbox routes do alike. */
+#pragma once
+
+#include "api/routes.h"
+#include "core/create.h"
+
+typedef cJSON *SandboxView(const Sandbox *sandbox);
+
+/* Creates a sandbox from `request` (its tenant and key are filled in), waits until it runs, and replies. */
+bool call_create(Request *req, CreateRequest request, SandboxView *view, GError **error);
+
+/* The caller's sandboxes that match the query's external ids, with `filter` for the rest. */
+GPtrArray *call_search(Request *req, SandboxFilter filter, GError **error);
+
+/* Brings req->sandbox's guest status up to date if it is awake, without counting as activity, then calls
+ * `next`. */
+bool call_with_fresh_status(Request *req, HandlerFn *next, GError **error);
+
+/* Erases these sandboxes and their workspaces, then calls `reply`. */
+typedef bool PurgedFn(Request *req, int64_t count, int64_t freed_bytes);
+bool call_purge(Request *req, GPtrArray *sandboxes, PurgedFn *reply, GError **error);
+/* The same for the id in the path, which may be unknown, or a kept workspace's. */
+bool call_purge_one(Request *req, PurgedFn *reply, GError **error);
+
+HandlerFn call_keepalive;

@@ -1,0 +1,158 @@
+#include "api/sandbox_calls.h"
+#include "api/sandbox_json.h"
+#include "core/lifecycle.h"
+#include "core/reconcile.h"
+#include "core/spec.h"
+
+#include <inttypes.h>
+
+#define DEFAULT_PAGE 50
+#define MAX_PAGE 200
+
+static bool create_sandbox(Request *req, GError **error)
+{
+    const cJSON *body = request_json(req, error);
+
+    return body &&
+           call_create(req, (CreateRequest){.fields = body, .default_port = true, .one_per_project = true},
+                       sandbox_to_json, error);
+}
+
+/* A cursor is "<created_at>-<id>", so it stays valid when that sandbox is deleted. */
+static bool read_cursor(Request *req, SandboxFilter *filter, GError **error)
+{
+    const char *cursor = request_query(req, "cursor");
+    char *rest = NULL;
+
+    if (!cursor)
+        return true;
+    filter->before_created_at = g_ascii_strtoll(cursor, &rest, 10);
+    filter->before_id = rest + (*rest == '-');
+    return (*rest == '-' && id_parse(filter->before_id, strlen(filter->before_id), &(Id){0})) ||
+           FAIL(error, ERROR_INVALID, "'cursor' must be the next_cursor of an earlier page");
+}
+
+static bool list_sandboxes(Request *req, GError **error)
+{
+    SandboxFilter filter = {0};
+    int64_t limit = DEFAULT_PAGE;
+
+    if (!request_query_int(req, "limit", 1, MAX_PAGE, &limit, error) || !read_cursor(req, &filter, error))
+        return false;
+    filter.limit = (int)limit + 1;
+
+    g_autoptr(GPtrArray) found = call_search(req, filter, error);
+    if (!found)
+        return false;
+
+    cJSON *page = cJSON_CreateObject();
+    cJSON *list = cJSON_AddArrayToObject(page, "sandboxes");
+    for (int64_t i = 0; i < MIN(limit, found->len); i++)
+        json_add(list, NULL, sandbox_to_json(found->pdata[i]));
+    if (found->len > limit) {
+        const SandboxRecord *last = &((Sandbox *)found->pdata[limit - 1])->record;
+        g_autofree char *cursor = g_strdup_printf("%" PRId64 "-%s", last->created_at, last->id);
+
+        json_add_string(page, "next_cursor", cursor);
+    }
+    return request_reply_json(req, 200, page);
+}
+
+static bool reply_sandbox(Request *req, GError **error)
+{
+    return request_reply_json(req, 200, sandbox_to_json(req->sandbox));
+}
+
+static bool get_sandbox(Request *req, GError **error)
+{
+    return call_with_fresh_status(req, reply_sandbox, error);
+}
+
+static void on_changed(void *data, const GError *error)
+{
+    if (request_resume(data, error))
+        reply_sandbox(data, NULL);
+}
+
+static bool patch_sandbox(Request *req, GError **error)
+{
+    const cJSON *body = request_json(req, error);
+
+    if (!body || !json_check_keys(body, SPEC_FIELDS, error))
+        return false;
+    return request_await(req, sandbox_update(req->sandbox, body, on_changed, req));
+}
+
+static bool require_created(const Request *req, GError **error)
+{
+    return req->sandbox->record.state != SANDBOX_CREATING ||
+           FAIL(error, ERROR_CONFLICT, "the sandbox is still being created");
+}
+
+static bool start_sandbox(Request *req, GError **error)
+{
+    return require_created(req, error) && request_await(req, sandbox_wake(req->sandbox, on_changed, req));
+}
+
+static bool stop_sandbox(Request *req, GError **error)
+{
+    return require_created(req, error) &&
+           request_await(req, sandbox_stop(req->sandbox, SLEEP_ON_REQUEST, "on request", on_changed, req));
+}
+
+static bool pause_sandbox(Request *req, GError **error)
+{
+    return require_created(req, error) &&
+           request_await(req, sandbox_pause(req->sandbox, SLEEP_ON_REQUEST, "on request", on_changed, req));
+}
+
+static bool reply_deleted(Request *req, int64_t count, int64_t freed_bytes)
+{
+    return request_reply_empty(req, 204);
+}
+
+static bool delete_sandbox(Request *req, GError **error)
+{
+    return call_purge_one(req, reply_deleted, error);
+}
+
+static void on_usage(void *data, const InstanceUsage *usage, const GError *error)
+{
+    static const InstanceUsage STOPPED = {0};
+    Request *req = data;
+
+    if (!request_resume(req, error_is(error, ERROR_NOT_FOUND) ? NULL : error))
+        return;
+    if (error)
+        usage = &STOPPED;
+
+    cJSON *json = cJSON_CreateObject();
+    json_add_int(json, "memory_bytes", usage->memory_bytes);
+    json_add_int(json, "memory_limit_bytes", req->sandbox->record.memory_mb * (int64_t)MIB);
+    json_add_int(json, "swap_bytes", usage->swap_bytes);
+    json_add_int(json, "cpu_usec", usage->cpu_usec);
+    json_add_int(json, "pids", usage->pids);
+    json_add_int(json, "oom_kills", usage->oom_kills);
+    json_add_int(json, "measured_at_ms", now_ms());
+    request_reply_json(req, 200, json);
+}
+
+static bool get_stats(Request *req, GError **error)
+{
+    return require_created(req, error) && engine_check(error) &&
+           request_await(req, runtime->usage(req->sandbox->record.id, on_usage, req));
+}
+
+const Route SANDBOX_ROUTES[] = {
+    {"POST", "/v1/sandboxes", ACCESS_WRITE, create_sandbox, 0},
+    {"GET", "/v1/sandboxes", ACCESS_READ, list_sandboxes, 0},
+    {"GET", "/v1/sandboxes/{id}", ACCESS_READ, get_sandbox, 0},
+    {"PATCH", "/v1/sandboxes/{id}", ACCESS_WRITE, patch_sandbox, 0},
+    {"DELETE", "/v1/sandboxes/{id}", ACCESS_WRITE, delete_sandbox, ROUTE_ANY_ID},
+    {"POST", "/v1/sandboxes/{id}/start", ACCESS_WRITE, start_sandbox, ROUTE_NO_SETTLE},
+    {"POST", "/v1/sandboxes/{id}/stop", ACCESS_WRITE, stop_sandbox, ROUTE_NO_SETTLE},
+    {"POST", "/v1/sandboxes/{id}/pause", ACCESS_WRITE, pause_sandbox, ROUTE_NO_SETTLE},
+    {"POST", "/v1/sandboxes/{id}/keepalive", ACCESS_WRITE, call_keepalive, 0},
+    {"GET", "/v1/sandboxes/{id}/stats", ACCESS_READ, get_stats, 0},
+    {0},
+};

@@ -1,0 +1,111 @@
+#include "api/routes.h"
+#include "api/server.h"
+#include "gateway/gateway.h"
+#include "version.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <sys/resource.h>
+
+static int report(const GError *error)
+{
+    fprintf(stderr, "sandboxd: %s\n", error->message);
+    return 1;
+}
+
+static bool prepare_daemon(const char *name, GError **error)
+{
+    struct rlimit descriptors;
+
+    signal(SIGPIPE, SIG_IGN);
+    if (getrlimit(RLIMIT_NOFILE, &descriptors) == 0) {
+        descriptors.rlim_cur = descriptors.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &descriptors);
+    }
+    return log_init(name, error);
+}
+
+static void on_drained(void *data, const GError *error)
+{
+    ev_break(EV_DEFAULT, EVBREAK_ALL);
+}
+
+static void on_signal(struct ev_loop *loop, ev_signal *watcher, int events)
+{
+    log_info("stopping");
+    server_drain(on_drained, NULL);
+}
+
+static int run_serve(void)
+{
+    static ev_signal terminate;
+    static ev_signal interrupt;
+    g_autoptr(GError) error = NULL;
+
+    ev_signal_init(&terminate, on_signal, SIGTERM);
+    ev_signal_init(&interrupt, on_signal, SIGINT);
+    ev_signal_start(EV_DEFAULT, &terminate);
+    ev_signal_start(EV_DEFAULT, &interrupt);
+    if (!prepare_daemon("control", &error) || !core_check(&error) || !server_start(&error) ||
+        !core_start(&error))
+        return report(error);
+    log_info("serving", "version", VERSION, "api", config.api_bind);
+    ev_run(EV_DEFAULT, 0);
+    store_close();
+    return 0;
+}
+
+static int run_gateway(void)
+{
+    g_autoptr(GError) error = NULL;
+
+    return prepare_daemon("gateway", &error) ? gateway_main() : report(error);
+}
+
+static int run_check_config(void)
+{
+    g_autoptr(GError) error = NULL;
+
+    return log_init("control", &error) && core_check(&error) ? 0 : report(error);
+}
+
+static int run_routes(void)
+{
+    for (const Route *const *table = ROUTE_TABLES; *table; table++)
+        for (const Route *route = *table; route->method; route++)
+            printf("%s %s %s\n", route->method, route->path, ACCESS_NAMES[route->access]);
+    return 0;
+}
+
+static int run_version(void)
+{
+    printf("sandboxd %s%s%s\n", VERSION, *COMMIT ? " " : "", COMMIT);
+    return 0;
+}
+
+static const struct {
+    const char *name;
+    int (*run)(void);
+    const char *summary;
+} COMMANDS[] = {
+    {"serve", run_serve, "run the control plane and its API"},
+    {"gateway", run_gateway, "carry previews and sandboxes' outward traffic"},
+    {"check-config", run_check_config, "check the settings in the environment, and change nothing"},
+    {"routes", run_routes, "list the API's routes and who may call each"},
+    {"version", run_version, "print the version"},
+};
+
+int main(int argc, char **argv)
+{
+    bool help = argc == 2 && (str_equal(argv[1], "--help") || str_equal(argv[1], "-h"));
+    FILE *out = help ? stdout : stderr;
+
+    for (size_t i = 0; argc == 2 && i < G_N_ELEMENTS(COMMANDS); i++)
+        if (str_equal(argv[1], COMMANDS[i].name))
+            return COMMANDS[i].run();
+
+    fputs("Usage: sandboxd COMMAND\n\nSettings come from the environment; .env.example lists them.\n\n", out);
+    for (size_t i = 0; i < G_N_ELEMENTS(COMMANDS); i++)
+        fprintf(out, "  %-14s%s\n", COMMANDS[i].name, COMMANDS[i].summary);
+    return help ? 0 : 2;
+}
