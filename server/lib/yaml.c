@@ -184,7 +184,8 @@ static bool read_stream(Reader *reader, GError **error)
             return true;
         if (type == YAML_STREAM_START_EVENT || type == YAML_DOCUMENT_START_EVENT ||
             type == YAML_DOCUMENT_END_EVENT ||
-            (type == YAML_SCALAR_EVENT && !reader->event.data.scalar.length))
+            (type == YAML_SCALAR_EVENT && !reader->event.data.scalar.length &&
+             reader->event.data.scalar.plain_implicit))
             continue;
         if (!cJSON_IsNull(source->root))
             return refuse(reader, "a second document starts here; only one is allowed", error);

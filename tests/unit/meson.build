@@ -6,14 +6,18 @@ unit_tests = {
   'blueprint': [runtime_dep],
   'cgroup': [runtime_dep],
   'gateway_scan': [gateway_dep],
+  'guest_http': [guest_dep],
   'hosts': [lib_dep],
   'journal': [guest_dep],
   'json': [lib_dep],
+  'manifest': [lib_dep],
+  'network': [runtime_dep],
   'preview_headers': [gateway_dep],
   'relay': [lib_dep],
   'relay_message': [lib_dep],
-  'network': [runtime_dep],
+  'replay': [guest_dep],
   'tree': [runtime_dep],
+  'yaml': [lib_dep],
 }
 
 foreach name, dependencies : unit_tests
