@@ -4,6 +4,7 @@
 #include "gateway/edge.h"
 #include "gateway/follow.h"
 #include "gateway/model.h"
+#include "gateway/preview.h"
 #include "lib/env.h"
 #include "lib/log.h"
 #include "lib/wire.h"
@@ -132,11 +133,13 @@ static void make_relays(void)
     doors[DOOR_TRAEFIK].relay = relay_new(&options, NULL);
     options.on_request = edge_route_from_anyone;
     doors[DOOR_BUILTIN].relay = relay_new(&options, NULL);
+    preview_set_capacity(options.max_connections);
     options.on_request = model_route;
     options.max_connections /= 4;
     options.max_per_peer = MAX_EGRESS_PER_SANDBOX;
     options.silence_s = 1800;
     doors[DOOR_EGRESS].relay = relay_new(&options, NULL);
+    model_set_capacity(options.max_connections);
 }
 
 static bool open_edge(GError **error)

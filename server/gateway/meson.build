@@ -14,6 +14,7 @@ gateway = static_library(
     'pages.c',
     'preview.c',
     'preview_headers.c',
+    'share.c',
     'table.c',
     'visitor.c',
   ),

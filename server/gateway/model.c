@@ -3,6 +3,7 @@
 #include "gateway/hold.h"
 #include "gateway/link.h"
 #include "gateway/mask.h"
+#include "gateway/share.h"
 
 #define PREFIX "/model/"
 #define VERSION "/v1/"
@@ -13,7 +14,8 @@
 
 typedef struct {
     Exchange *exchange;
-    Sandbox *sandbox; /* NULL until the caller and its path are accepted */
+    Sandbox *sandbox;    /* NULL until the caller and its path are accepted */
+    const char *charged; /* the tenant whose share it uses, or NULL */
     GList link;
     char *agent;
     Id thread; /* empty if the path names none */
@@ -37,6 +39,7 @@ static const char *const RESPONSE_HEADERS[] = {"content-type",   "content-encodi
 
 static GQueue calls;
 static Waiters synced;
+static Share places;
 
 static bool is_listed(const char *const *names, const Header *header)
 {
@@ -83,6 +86,7 @@ static void refuse(const ModelCall *call, int status, const char *message)
     const char *type = status == 401   ? "authentication_error"
                        : status == 403 ? "permission_error"
                        : status == 404 ? "not_found_error"
+                       : status == 429 ? "rate_limit_error"
                        : status < 500  ? "invalid_request_error"
                                        : "api_error";
     g_autofree char *text = g_strconcat("sandboxd: ", message, NULL);
@@ -169,6 +173,8 @@ static void on_end(void *data)
 {
     ModelCall *call = data;
 
+    if (call->charged)
+        share_return(&places, call->charged);
     g_queue_unlink(&calls, &call->link);
     g_clear_pointer(&call->sandbox, sandbox_entry_unref);
     g_clear_pointer(&call->base, g_uri_unref);
@@ -203,6 +209,12 @@ static void forward(ModelCall *call, const cJSON *provider)
         refuse(call, 400, "the provider's URL or key is malformed; connect it again");
         return;
     }
+
+    if (!share_take(&places, call->sandbox->tenant)) {
+        refuse(call, 429, "this tenant has too many model calls under way");
+        return;
+    }
+    call->charged = call->sandbox->tenant;
 
     RelayTarget target = {.host = g_uri_get_host(call->base),
                           .port = tls ? 443 : 80,
@@ -277,6 +289,11 @@ void model_route(void *data, Exchange *exchange, const Head *request)
     else
         refuse(call, 403,
                "no provider is connected for this agent; connect one with POST /v1/agents/{agent}/api-key");
+}
+
+void model_set_capacity(unsigned count)
+{
+    places.free = count;
 }
 
 void model_release(void)

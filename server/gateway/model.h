@@ -3,6 +3,8 @@
 
 #include "gateway/table.h"
 
+/* How many calls may be under way at once, for all tenants together. */
+void model_set_capacity(unsigned count);
 /* The routing callback of the egress listener. */
 void model_route(void *data, Exchange *exchange, const Head *request);
 

@@ -4,13 +4,13 @@
 #include "gateway/heartbeat.h"
 #include "gateway/pages.h"
 #include "gateway/preview_headers.h"
+#include "gateway/share.h"
 #include "lib/frames.h"
 #include "lib/wire.h"
 
 #include <math.h>
 
 #define MAX_VISITS_PER_SANDBOX 2048
-#define MAX_LOOKUPS 1024
 #define PROGRESS_AFTER_S 1.0
 #define CONNECT_TIMEOUT_S 3.5
 #define RETRY_SOON_S 0.01
@@ -30,6 +30,7 @@ typedef struct {
     Exchange *exchange;
     Visitor visitor;
     Sandbox *sandbox;
+    const char *charged; /* the tenant whose share it uses */
     GList link;
     int port_number;
     Port *port; /* set once the visit is admitted */
@@ -49,6 +50,8 @@ typedef struct {
     EventScan events;
     FrameScan frames[2];
 } Visit;
+
+static Share places;
 
 static bool is_waiting(VisitState state)
 {
@@ -220,7 +223,8 @@ static void on_retry_due(void *data, const GError *error)
 static void retry(Visit *visit)
 {
     wait_in(visit, VISIT_DIALLING);
-    visit->retry = call_after(MIN(RETRY_SOON_S * ++visit->attempts, RETRY_LATER_S), on_retry_due, visit);
+    visit->attempts++;
+    visit->retry = call_after(MIN(RETRY_SOON_S * visit->attempts, RETRY_LATER_S), on_retry_due, visit);
 }
 
 static void on_failure(void *data, RelayFailure failure, const GError *error)
@@ -313,11 +317,17 @@ static void on_end(void *data)
     Sandbox *sandbox = visit->sandbox;
 
     enter(visit, VISIT_OVER);
+    share_return(&places, visit->charged);
     g_queue_unlink(&sandbox->visits, &visit->link);
     if (!sandbox->known && !sandbox->visits.length)
         table_remove(sandbox);
     sandbox_entry_unref(sandbox);
     g_free(visit);
+}
+
+void preview_set_capacity(unsigned requests)
+{
+    places.free = requests;
 }
 
 void preview_route(Exchange *exchange, const Visitor *visitor, const Id *id, int port)
@@ -329,8 +339,9 @@ void preview_route(Exchange *exchange, const Visitor *visitor, const Id *id, int
                                          .on_connected = on_connected,
                                          .on_bytes = on_bytes};
     Sandbox *sandbox = table_find(id->text);
+    const char *tenant = sandbox ? sandbox->tenant : NULL;
 
-    if (sandbox ? sandbox->visits.length >= MAX_VISITS_PER_SANDBOX : table.unknown >= MAX_LOOKUPS) {
+    if ((sandbox && sandbox->visits.length >= MAX_VISITS_PER_SANDBOX) || !share_take(&places, tenant)) {
         page_refuse(exchange, 503, "too_many_requests", "Too many requests are open for this preview.");
         return;
     }
@@ -341,6 +352,7 @@ void preview_route(Exchange *exchange, const Visitor *visitor, const Id *id, int
     *visit = (Visit){.exchange = exchange,
                      .visitor = *visitor,
                      .sandbox = sandbox_entry_ref(sandbox),
+                     .charged = tenant,
                      .link.data = visit,
                      .port_number = port,
                      .kind = heartbeat_classify(relay_request(exchange)),

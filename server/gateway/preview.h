@@ -4,6 +4,8 @@
 #include "gateway/table.h"
 #include "gateway/visitor.h"
 
+/* How many may be open at once, for all tenants together. */
+void preview_set_capacity(unsigned requests);
 void preview_route(Exchange *exchange, const Visitor *visitor, const Id *id, int port);
 
 /* The sandbox's entry has changed: moves its held requests on, and ends what is no longer allowed. */

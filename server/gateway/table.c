@@ -62,7 +62,6 @@ Sandbox *table_add(const Id *id)
     sandbox->id = *id;
     sandbox->exposed = g_array_new(false, false, sizeof(int));
     g_hash_table_insert(table.sandboxes, sandbox->id.text, sandbox);
-    table.unknown++;
     return sandbox;
 }
 
@@ -83,11 +82,10 @@ void table_update(Sandbox *sandbox, const cJSON *message)
     const char *ip = json_string(message, "address");
     const cJSON *port = NULL;
 
-    table.unknown -= !sandbox->known;
     sandbox->known = true;
     sandbox->copy = table.copy;
     set_address(sandbox, ip && address_from_ip(ip, 0, &(Address){0}) ? ip : NULL);
-    str_set(&sandbox->tenant, json_string(message, "tenant"));
+    sandbox->tenant = g_intern_string(json_string(message, "tenant"));
     str_set(&sandbox->guest_token, json_string(message, "guest_token"));
     str_set(&sandbox->placeholder, json_string(message, "placeholder"));
     sandbox->awake = json_bool(message, "awake") && sandbox->address;
@@ -102,7 +100,6 @@ void table_remove(Sandbox *sandbox)
 {
     if (sandbox->removed)
         return;
-    table.unknown -= !sandbox->known;
     sandbox->removed = true;
     sandbox->awake = false;
     set_address(sandbox, NULL);
@@ -153,7 +150,6 @@ static void sandbox_entry_clear(void *data)
 {
     Sandbox *sandbox = data;
 
-    g_free(sandbox->tenant);
     g_free(sandbox->guest_token);
     g_free(sandbox->placeholder);
     g_array_unref(sandbox->exposed);

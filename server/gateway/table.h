@@ -18,7 +18,7 @@ typedef struct {
     bool removed; /* it is out of the table and lives until its visits have ended */
     unsigned copy;
 
-    char *tenant;
+    const char *tenant; /* interned */
     char *address;
     char *guest_token;
     char *placeholder;
@@ -54,7 +54,6 @@ typedef struct {
     GHashTable *sandboxes; /* by id */
     GHashTable *addresses; /* sandboxes by IP address */
     GHashTable *tenants;   /* `tenant` messages by id */
-    unsigned unknown;      /* sandboxes that are not `known` */
 } Table;
 
 extern Table table;

@@ -16,6 +16,8 @@ unit_tests = {
   'relay': [lib_dep],
   'relay_message': [lib_dep],
   'replay': [guest_dep],
+  'share': [gateway_dep],
+  'network': [runtime_dep],
   'tree': [runtime_dep],
   'yaml': [lib_dep],
 }
