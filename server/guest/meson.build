@@ -34,6 +34,8 @@ guest_sources = files(
 guest_dependencies = [lib_dep, cc.find_library('wslay')]
 
 subdir('agent')
+subdir('detect')
+subdir('files')
 
 guest_lib = static_library(
   'guest',

@@ -7,7 +7,9 @@ extern const Route *const GUEST_ROUTES[];
 
 extern const Route AGENT_ROUTES[];
 extern const Route COMMAND_ROUTES[];
+extern const Route DETECT_ROUTES[];
 extern const Route EXEC_ROUTES[];
+extern const Route FILE_ROUTES[];
 extern const Route PROCESS_ROUTES[];
 extern const Route SETUP_ROUTES[];
 extern const Route STATUS_ROUTES[];

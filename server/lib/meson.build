@@ -17,6 +17,7 @@ lib = static_library(
     'log.c',
     'manifest.c',
     'net.c',
+    'recipes.c',
     'relay.c',
     'relay_dial.c',
     'relay_exchange.c',
@@ -26,6 +27,7 @@ lib = static_library(
     'work.c',
     'yaml.c',
   ),
+  embed.process(meson.project_source_root() / 'image/recipes.yaml'),
   include_directories: includes,
   implicit_include_directories: false, # or lib/yaml.h would hide libyaml's header
   dependencies: lib_dependencies,

@@ -1,40 +1,36 @@
-/* A temporary folder for each test, which is also its working directory. */
+/* A folder for one test, as cmocka's state. */
 #pragma once
 
-#include "runtime/tree.h"
-
-#include <fcntl.h>
-
+#include "guest/files/tree.h"
 #include "unit.h"
 
-static inline int scratch_enter(void **state)
+#define scratch_test(test) cmocka_unit_test_setup_teardown(test, scratch_make, scratch_remove)
+
+static inline int scratch_make(void **state)
 {
     *state = g_dir_make_tmp("sandboxd-test-XXXXXX", NULL);
-    return *state ? chdir(*state) : -1;
+    return *state ? 0 : -1;
 }
 
-static inline int scratch_leave(void **state)
+static inline int scratch_remove(void **state)
 {
-    g_autofree char *path = *state;
+    g_autofree char *folder = *state;
 
-    return tree_delete(AT_FDCWD, path, NULL) ? chdir("/") : -1;
+    return tree_remove(folder) ? 0 : -1;
 }
 
-#define scratch_test(test) cmocka_unit_test_setup_teardown(test, scratch_enter, scratch_leave)
-
-/* Makes the folders on the way too. */
-static inline void write_file(const char *path, const char *text)
+static inline void scratch_write(const char *folder, const char *path, const char *bytes, gssize length)
 {
-    g_autofree char *folder = g_path_get_dirname(path);
+    g_autofree char *full = g_build_filename(folder, path, NULL);
 
-    assert_int_equal(g_mkdir_with_parents(folder, 0755), 0);
-    assert_true(g_file_set_contents(path, text, -1, NULL));
+    assert_true(tree_make_parents(full));
+    assert_true(g_file_set_contents_full(full, bytes, length, G_FILE_SET_CONTENTS_NONE, 0644, NULL));
 }
 
-static inline void assert_file(const char *path, const char *expected)
+static inline void scratch_link(const char *folder, const char *path, const char *target)
 {
-    g_autofree char *text = NULL;
+    g_autofree char *full = g_build_filename(folder, path, NULL);
 
-    assert_true(g_file_get_contents(path, &text, NULL, NULL));
-    assert_string_equal(text, expected);
+    assert_true(tree_make_parents(full));
+    assert_int_equal(symlink(target, full), 0);
 }

@@ -1,0 +1,1 @@
+guest_sources += files('detect.c', 'project.c', 'routes.c')
