@@ -2,6 +2,7 @@ api_dependencies = [core_dep, dependency('libh2o-evloop', include_type: 'system'
 api = static_library(
   'api',
   files(
+    'command_routes.c',
     'event_routes.c',
     'forward.c',
     'forward_socket.c',

@@ -321,6 +321,356 @@ paths:
         default: { $ref: "#/components/responses/PlainError" }
 
   # Commands, processes and terminals
+  /v1/sandboxes/{id}/exec:
+    parameters: [{ $ref: "#/components/parameters/Id" }]
+    post:
+      operationId: exec
+      summary: Run a command to its end
+      description: >-
+        A client that hangs up kills the command. A missing program gives exit code 127.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/Exec" }
+      responses:
+        "200":
+          description: The result or, with `stream`, stdout as it comes, then stderr and the exit code
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/ExecResult" }
+            text/plain:
+              schema: { type: string }
+        default: { $ref: "#/components/responses/Error" }
+  /sandbox/{id}/exec:
+    parameters: [{ $ref: "#/components/parameters/Id" }]
+    post:
+      operationId: execInRow
+      summary: Run a command to its end
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/Exec" }
+      responses:
+        "200":
+          description: The result or, with `stream`, stdout as it comes, then stderr and the exit code
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/ExecResult" }
+            text/plain:
+              schema: { type: string }
+        default: { $ref: "#/components/responses/PlainError" }
+  /v1/sandboxes/{id}/commands:
+    parameters: [{ $ref: "#/components/parameters/Id" }]
+    post:
+      operationId: startCommand
+      summary: Start a command in the background
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/StartCommand" }
+      responses:
+        "200": { $ref: "#/components/responses/EventStream" }
+        "201":
+          description: The command. With `attach`, the reply is its event stream instead.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Command" }
+        default: { $ref: "#/components/responses/Error" }
+    get:
+      operationId: listCommands
+      summary: The running commands and the last that ended, newest first
+      responses:
+        "200":
+          description: The commands
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [commands]
+                properties:
+                  commands: { type: array, items: { $ref: "#/components/schemas/Command" } }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/sandboxes/{id}/commands/{command}:
+    parameters:
+      - { $ref: "#/components/parameters/Id" }
+      - { name: command, in: path, required: true, schema: { type: string } }
+    get:
+      operationId: getCommand
+      summary: A command and the last 1 MiB of its output
+      parameters:
+        - { name: wait_s, in: query, description: "First wait this long for its end", schema: { type: integer, minimum: 0, maximum: 3600 } }
+        - { name: encoding, in: query, schema: { enum: [text, base64], default: text } }
+      responses:
+        "200":
+          description: The command
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/CommandWithOutput" }
+        default: { $ref: "#/components/responses/Error" }
+    delete:
+      operationId: deleteCommand
+      summary: Kill a command with all its processes, and forget it
+      responses:
+        "204": { description: It is gone }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/sandboxes/{id}/commands/{command}/events:
+    parameters:
+      - { $ref: "#/components/parameters/Id" }
+      - { name: command, in: path, required: true, schema: { type: string } }
+    get:
+      operationId: streamCommand
+      summary: A command's output and exit, live
+      description: >-
+        Events are `start`; `stdout` and `stderr`, with base64 `data`; `gap`, with the `bytes` that are no
+        longer kept; and `exit`, with the Command. Bytes are numbered across both streams, and an event's id
+        is that of its last byte. The command waits for a slow reader.
+      parameters:
+        - { $ref: "#/components/parameters/Since" }
+      responses:
+        "200": { $ref: "#/components/responses/EventStream" }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/sandboxes/{id}/commands/{command}/signal:
+    parameters:
+      - { $ref: "#/components/parameters/Id" }
+      - { name: command, in: path, required: true, schema: { type: string } }
+    post:
+      operationId: signalCommand
+      summary: Signal all of a command's processes
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/Signal" }
+      responses:
+        "204": { description: Sent }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/sandboxes/{id}/commands/{command}/stdin:
+    parameters:
+      - { $ref: "#/components/parameters/Id" }
+      - { name: command, in: path, required: true, schema: { type: string } }
+    post:
+      operationId: writeCommandInput
+      summary: Write to the stdin of a command started with keep_stdin_open
+      parameters:
+        - { name: close, in: query, description: "End the input afterwards", schema: { type: boolean } }
+      requestBody:
+        content:
+          application/octet-stream: {}
+      responses:
+        "204": { description: Queued }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/sandboxes/{id}/terminal:
+    parameters: [{ $ref: "#/components/parameters/Id" }]
+    get:
+      operationId: openTerminal
+      summary: Open a terminal over WebSocket
+      description: >-
+        Binary frames carry the terminal's bytes. The client may send the text frames
+        {"resize":{"cols":N,"rows":N}} and {"signal":"SIGINT"}. When the program ends, the close reason is an
+        Exit as JSON. A text frame from the server says why it could not start.
+      parameters:
+        - { name: name, in: query, description: "Join the running terminal of this name, or start one that outlasts the socket", schema: { type: string } }
+        - { name: cmd, in: query, description: "A line for the shell; by default a login shell", schema: { type: string } }
+        - { name: cwd, in: query, schema: { type: string } }
+        - { name: cols, in: query, schema: { type: integer, minimum: 1, maximum: 10000 } }
+        - { name: rows, in: query, schema: { type: integer, minimum: 1, maximum: 10000 } }
+      responses:
+        "101": { description: The WebSocket }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/sandboxes/{id}/terminals:
+    parameters: [{ $ref: "#/components/parameters/Id" }]
+    post:
+      operationId: startTerminal
+      summary: Start a named terminal
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/StartTerminal" }
+      responses:
+        "201":
+          description: The terminal
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Terminal" }
+        default: { $ref: "#/components/responses/Error" }
+    get:
+      operationId: listTerminals
+      summary: The named terminals, newest first
+      responses:
+        "200":
+          description: The terminals
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [terminals]
+                properties:
+                  terminals: { type: array, items: { $ref: "#/components/schemas/Terminal" } }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/sandboxes/{id}/terminals/{name}:
+    parameters:
+      - { $ref: "#/components/parameters/Id" }
+      - { name: name, in: path, required: true, schema: { type: string } }
+    get:
+      operationId: getTerminal
+      summary: One named terminal
+      responses:
+        "200":
+          description: The terminal
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Terminal" }
+        default: { $ref: "#/components/responses/Error" }
+    delete:
+      operationId: deleteTerminal
+      summary: End a terminal with all that it started, and forget it
+      responses:
+        "204": { description: It is gone }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/sandboxes/{id}/terminals/{name}/socket:
+    parameters:
+      - { $ref: "#/components/parameters/Id" }
+      - { name: name, in: path, required: true, schema: { type: string } }
+    get:
+      operationId: joinTerminal
+      summary: Join a named terminal over WebSocket, with the frames of openTerminal
+      parameters:
+        - { name: cols, in: query, schema: { type: integer, minimum: 1, maximum: 10000 } }
+        - { name: rows, in: query, schema: { type: integer, minimum: 1, maximum: 10000 } }
+      responses:
+        "101": { description: The WebSocket }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/sandboxes/{id}/terminals/{name}/input:
+    parameters:
+      - { $ref: "#/components/parameters/Id" }
+      - { name: name, in: path, required: true, schema: { type: string } }
+    post:
+      operationId: writeTerminalInput
+      summary: Type into a terminal
+      requestBody:
+        content:
+          application/octet-stream: {}
+      responses:
+        "204": { description: Queued }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/sandboxes/{id}/terminals/{name}/resize:
+    parameters:
+      - { $ref: "#/components/parameters/Id" }
+      - { name: name, in: path, required: true, schema: { type: string } }
+    post:
+      operationId: resizeTerminal
+      summary: Resize a terminal
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/TerminalSize" }
+      responses:
+        "204": { description: Resized }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/sandboxes/{id}/terminals/{name}/signal:
+    parameters:
+      - { $ref: "#/components/parameters/Id" }
+      - { name: name, in: path, required: true, schema: { type: string } }
+    post:
+      operationId: signalTerminal
+      summary: Signal a terminal's foreground job
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/Signal" }
+      responses:
+        "204": { description: Sent }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/sandboxes/{id}/processes:
+    parameters: [{ $ref: "#/components/parameters/Id" }]
+    get:
+      operationId: listProcesses
+      summary: The app's web process and workers
+      responses:
+        "200":
+          description: The processes
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [processes]
+                properties:
+                  processes: { type: array, items: { $ref: "#/components/schemas/AppProcess" } }
+                  manifest_error: { type: string }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/sandboxes/{id}/processes/{name}/restart:
+    parameters:
+      - { $ref: "#/components/parameters/Id" }
+      - { name: name, in: path, required: true, schema: { type: string } }
+    post:
+      operationId: restartProcess
+      summary: End a process and start it again
+      responses:
+        "200":
+          description: The process, once started
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/AppProcess" }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/sandboxes/{id}/processes/{name}/logs:
+    parameters:
+      - { $ref: "#/components/parameters/Id" }
+      - { name: name, in: path, required: true, schema: { type: string } }
+    get:
+      operationId: getProcessLogs
+      summary: The end of a process's log
+      parameters:
+        - { name: tail, in: query, description: "Lines; more than 1,000 counts as 1,000", schema: { type: integer, minimum: 0, default: 200 } }
+        - { name: follow, in: query, schema: { type: boolean } }
+        - { name: crash, in: query, description: "The last run that failed", schema: { type: boolean } }
+      responses:
+        "200":
+          description: The lines or, with `follow`, the events `line` and `gap`
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [process, lines]
+                properties:
+                  process: { type: string }
+                  lines: { type: array, items: { type: string } }
+            text/event-stream:
+              schema: { type: string }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/sandboxes/{id}/runtime/manifest:
+    parameters: [{ $ref: "#/components/parameters/Id" }]
+    get:
+      operationId: getSandboxManifest
+      summary: The app's sandbox.yaml and its validation
+      responses:
+        "200":
+          description: The manifest
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/ManifestFile" }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/runtime/manifest/validate:
+    post:
+      operationId: validateManifest
+      summary: Check a sandbox.yaml by the rules that run it
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { type: object, required: [manifest], properties: { manifest: { type: string } } }
+      responses:
+        "200":
+          description: The verdict, also for an invalid file
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Validation" }
+        default: { $ref: "#/components/responses/Error" }
 
   # Files
 
@@ -639,6 +989,158 @@ components:
         measured_at_ms: { type: integer }
 
     # Commands, processes and terminals
+    Program:
+      type: object
+      properties:
+        cmd:
+          description: Arguments, or a line for a login shell
+          oneOf: [{ type: array, minItems: 1, items: { type: string } }, { type: string }]
+        cwd: { type: string, description: "Relative to the default, the workspace or for a terminal the app directory" }
+        env: { type: object, additionalProperties: { type: string } }
+    CommandFields:
+      allOf:
+        - { $ref: "#/components/schemas/Program" }
+        - type: object
+          required: [cmd]
+          properties:
+            stdin: { type: string }
+            stdin_base64: { type: string }
+            timeout_s: { type: number, minimum: 0, description: Kills all of the command's processes; 0 for none }
+    Exec:
+      allOf:
+        - { $ref: "#/components/schemas/CommandFields" }
+        - type: object
+          properties:
+            stream: { type: boolean }
+            encoding: { enum: [text, base64], default: text }
+            max_output_bytes: { type: integer, minimum: 1, maximum: 16777216, default: 4194304 }
+    StartCommand:
+      allOf:
+        - { $ref: "#/components/schemas/CommandFields" }
+        - type: object
+          properties:
+            keep_stdin_open: { type: boolean }
+            keep_awake: { type: boolean, default: true }
+            attach: { type: boolean }
+    Signal:
+      type: object
+      required: [signal]
+      properties:
+        signal: { type: [string, integer], examples: [SIGINT] }
+    Exit:
+      type: object
+      properties:
+        exit_code: { type: integer, description: "128 plus the signal's number, if one ended it" }
+        signal: { type: string }
+        oom_killed: { const: true, description: The sandbox's memory limit killed it }
+    CommandOutput:
+      type: object
+      required: [stdout, stderr, truncated]
+      properties:
+        stdout: { type: string }
+        stderr: { type: string }
+        truncated: { type: boolean }
+    ExecResult:
+      allOf:
+        - { $ref: "#/components/schemas/CommandOutput" }
+        - { $ref: "#/components/schemas/Exit" }
+        - { type: object, required: [exit_code, timed_out], properties: { timed_out: { type: boolean } } }
+    StartedProgram:
+      allOf:
+        - { $ref: "#/components/schemas/Exit" }
+        - type: object
+          required: [cmd, cwd, pid, status, started_at]
+          properties:
+            cmd: { type: array, items: { type: string }, description: Cut after 4 KiB }
+            cwd: { type: string }
+            pid: { type: integer }
+            status: { enum: [running, exited] }
+            started_at: { $ref: "#/components/schemas/Time" }
+    Command:
+      allOf:
+        - { $ref: "#/components/schemas/StartedProgram" }
+        - type: object
+          required: [id, keep_awake, output_bytes]
+          properties:
+            id: { type: string }
+            keep_awake: { type: boolean }
+            output_bytes: { type: integer }
+            timed_out: { type: boolean }
+            finished_at: { $ref: "#/components/schemas/Time" }
+    CommandWithOutput:
+      allOf:
+        - { $ref: "#/components/schemas/Command" }
+        - { $ref: "#/components/schemas/CommandOutput" }
+    TerminalSize:
+      type: object
+      properties:
+        cols: { type: integer, minimum: 1, maximum: 10000 }
+        rows: { type: integer, minimum: 1, maximum: 10000 }
+    StartTerminal:
+      allOf:
+        - { $ref: "#/components/schemas/Program" }
+        - { $ref: "#/components/schemas/TerminalSize" }
+        - { type: object, required: [name], properties: { name: { type: string, pattern: "^[A-Za-z0-9_-]{1,64}$" } } }
+    Terminal:
+      allOf:
+        - { $ref: "#/components/schemas/StartedProgram" }
+        - { $ref: "#/components/schemas/TerminalSize" }
+        - type: object
+          required: [name, cols, rows, viewers]
+          properties:
+            name: { type: string }
+            viewers: { type: integer }
+    AppProcess:
+      type: object
+      required: [name, kind, running, state, restarts]
+      properties:
+        name: { type: string }
+        kind: { enum: [web, worker] }
+        running: { type: boolean }
+        state: { enum: [idle, restarting, running, backoff, failed] }
+        pid: { type: integer }
+        restarts: { type: integer }
+        last_exit:
+          allOf:
+            - { $ref: "#/components/schemas/Exit" }
+            - { type: object, required: [exit_code, at], properties: { at: { $ref: "#/components/schemas/Time" } } }
+    ManifestProcesses:
+      type: object
+      required: [workers]
+      properties:
+        web:
+          type: object
+          required: [command, port, health_path]
+          properties:
+            command: { type: string }
+            port: { type: integer }
+            health_path: { type: string }
+        workers:
+          type: array
+          items:
+            type: object
+            required: [name, command]
+            properties:
+              name: { type: string }
+              command: { type: string }
+    Validation:
+      type: object
+      required: [valid, errors, warnings]
+      properties:
+        valid: { type: boolean }
+        errors: { type: array, items: { type: string } }
+        warnings: { type: array, items: { type: string } }
+        parsed: { $ref: "#/components/schemas/ManifestProcesses" }
+        effective: { $ref: "#/components/schemas/ManifestProcesses" }
+    ManifestFile:
+      type: object
+      required: [present, source, validation]
+      properties:
+        present: { type: boolean }
+        source: { enum: [sandbox.yaml, default] }
+        manifest: { type: string }
+        validation: { $ref: "#/components/schemas/Validation" }
+        effective: { $ref: "#/components/schemas/ManifestProcesses" }
 
     # Files
 

@@ -1,10 +1,11 @@
 #include "api/routes.h"
 
+extern const Route COMMAND_ROUTES[];
 extern const Route EVENT_ROUTES[];
 extern const Route INSTANCE_ROUTES[];
 extern const Route SANDBOX_ROUTES[];
 extern const Route UNVERSIONED_ROUTES[];
 
 const Route *const ROUTE_TABLES[] = {
-    INSTANCE_ROUTES, SANDBOX_ROUTES, UNVERSIONED_ROUTES, EVENT_ROUTES, NULL,
+    INSTANCE_ROUTES, SANDBOX_ROUTES, UNVERSIONED_ROUTES, EVENT_ROUTES, COMMAND_ROUTES, NULL,
 };
