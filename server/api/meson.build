@@ -4,6 +4,7 @@ api = static_library(
   files(
     'command_routes.c',
     'event_routes.c',
+    'file_routes.c',
     'forward.c',
     'forward_socket.c',
     'instance_routes.c',

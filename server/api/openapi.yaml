@@ -673,6 +673,299 @@ paths:
         default: { $ref: "#/components/responses/Error" }
 
   # Files
+  /v1/sandboxes/{id}/files:
+    parameters: [{ $ref: "#/components/parameters/Id" }]
+    get:
+      operationId: listFiles
+      summary: List a folder, sorted by path
+      parameters:
+        - { $ref: "#/components/parameters/FolderPath" }
+        - { $ref: "#/components/parameters/FileRoot" }
+        - { name: recursive, in: query, schema: { type: boolean } }
+        - { name: details, in: query, description: "Adds mode, modified_at and target", schema: { type: boolean } }
+        - { $ref: "#/components/parameters/AllFiles" }
+        - { $ref: "#/components/parameters/Depth" }
+        - { $ref: "#/components/parameters/Glob" }
+      responses:
+        "200":
+          description: The entries
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/FileList" }
+        default: { $ref: "#/components/responses/Error" }
+    put:
+      operationId: writeFile
+      summary: Write a file of up to 25 MiB, whole or not at all
+      parameters:
+        - { $ref: "#/components/parameters/FilePath" }
+        - { $ref: "#/components/parameters/FileRoot" }
+        - { $ref: "#/components/parameters/FileMode" }
+        - { $ref: "#/components/parameters/IfMatch" }
+        - { $ref: "#/components/parameters/IfNoneMatch" }
+      requestBody: { $ref: "#/components/requestBodies/Bytes" }
+      responses:
+        "200":
+          description: The file
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/WrittenFile" }
+        default: { $ref: "#/components/responses/Error" }
+    patch:
+      operationId: setFileMode
+      summary: Change permissions
+      parameters:
+        - { $ref: "#/components/parameters/FilePath" }
+        - { $ref: "#/components/parameters/FileRoot" }
+        - { name: mode, in: query, required: true, description: "Octal", schema: { type: string } }
+      responses:
+        "200": { $ref: "#/components/responses/FileInfo" }
+        default: { $ref: "#/components/responses/Error" }
+    delete:
+      operationId: deleteFile
+      summary: Delete a file, link or folder
+      parameters:
+        - { $ref: "#/components/parameters/FilePath" }
+        - { $ref: "#/components/parameters/FileRoot" }
+        - { name: recursive, in: query, schema: { type: boolean } }
+        - { $ref: "#/components/parameters/IfMatch" }
+      responses:
+        "204": { description: Deleted }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/sandboxes/{id}/files/content:
+    parameters: [{ $ref: "#/components/parameters/Id" }]
+    get:
+      operationId: readFile
+      summary: Read a file of up to 2 MiB, or a range of any file
+      parameters:
+        - { $ref: "#/components/parameters/FilePath" }
+        - { $ref: "#/components/parameters/FileRoot" }
+        - { $ref: "#/components/parameters/Range" }
+        - { $ref: "#/components/parameters/IfMatch" }
+        - { $ref: "#/components/parameters/IfNoneMatch" }
+      responses:
+        "200": { $ref: "#/components/responses/FileText" }
+        "206": { $ref: "#/components/responses/FileText" }
+        "304": { description: The file has not changed }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/sandboxes/{id}/files/download:
+    parameters: [{ $ref: "#/components/parameters/Id" }]
+    get:
+      operationId: downloadFile
+      summary: Download a file of any size
+      parameters:
+        - { $ref: "#/components/parameters/FilePath" }
+        - { $ref: "#/components/parameters/FileRoot" }
+        - { $ref: "#/components/parameters/Range" }
+        - { $ref: "#/components/parameters/IfMatch" }
+        - { $ref: "#/components/parameters/IfNoneMatch" }
+      responses:
+        "200": { $ref: "#/components/responses/FileBytes" }
+        "206": { $ref: "#/components/responses/FileBytes" }
+        "304": { description: The file has not changed }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/sandboxes/{id}/files/stat:
+    parameters: [{ $ref: "#/components/parameters/Id" }]
+    get:
+      operationId: statFile
+      summary: Describe a file, link or folder
+      parameters:
+        - { $ref: "#/components/parameters/FolderPath" }
+        - { $ref: "#/components/parameters/FileRoot" }
+      responses:
+        "200": { $ref: "#/components/responses/FileInfo" }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/sandboxes/{id}/files/search:
+    parameters: [{ $ref: "#/components/parameters/Id" }]
+    get:
+      operationId: searchFiles
+      summary: Find the lines that match
+      parameters:
+        - { name: query, in: query, required: true, schema: { type: string, maxLength: 1024 } }
+        - { name: regex, in: query, description: "PCRE syntax", schema: { type: boolean } }
+        - { name: ignore_case, in: query, schema: { type: boolean } }
+        - { name: limit, in: query, schema: { type: integer, minimum: 1, maximum: 100000, default: 1000 } }
+        - { $ref: "#/components/parameters/FolderPath" }
+        - { $ref: "#/components/parameters/FileRoot" }
+        - { $ref: "#/components/parameters/AllFiles" }
+        - { $ref: "#/components/parameters/Depth" }
+        - { $ref: "#/components/parameters/Glob" }
+      responses:
+        "200":
+          description: The matches
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/SearchResult" }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/sandboxes/{id}/files/watch:
+    parameters: [{ $ref: "#/components/parameters/Id" }]
+    get:
+      operationId: watchFiles
+      summary: Follow a folder's changes, as the events ready, change, overflow and error
+      parameters:
+        - { $ref: "#/components/parameters/FolderPath" }
+        - { $ref: "#/components/parameters/FileRoot" }
+        - { $ref: "#/components/parameters/AllFiles" }
+        - { $ref: "#/components/parameters/Depth" }
+        - { $ref: "#/components/parameters/Glob" }
+      responses:
+        "200": { $ref: "#/components/responses/EventStream" }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/sandboxes/{id}/files/mkdir:
+    parameters: [{ $ref: "#/components/parameters/Id" }]
+    post:
+      operationId: makeFolder
+      summary: Make a folder and its parents; 200 if it was there
+      parameters:
+        - { $ref: "#/components/parameters/FilePath" }
+        - { $ref: "#/components/parameters/FileRoot" }
+        - { $ref: "#/components/parameters/FileMode" }
+      responses:
+        "200": { $ref: "#/components/responses/FileInfo" }
+        "201": { $ref: "#/components/responses/FileInfo" }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/sandboxes/{id}/files/move:
+    parameters: [{ $ref: "#/components/parameters/Id" }]
+    post:
+      operationId: moveFile
+      summary: Rename a file, link or folder
+      parameters:
+        - { $ref: "#/components/parameters/FilePath" }
+        - { $ref: "#/components/parameters/FileRoot" }
+        - { name: to, in: query, required: true, schema: { type: string } }
+        - { name: overwrite, in: query, schema: { type: boolean } }
+      responses:
+        "200": { $ref: "#/components/responses/FileInfo" }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/sandboxes/{id}/files/uploads:
+    parameters: [{ $ref: "#/components/parameters/Id" }]
+    post:
+      operationId: createUpload
+      summary: Begin to send a file or an archive in parts
+      parameters:
+        - { $ref: "#/components/parameters/FolderPath" }
+        - { $ref: "#/components/parameters/FileRoot" }
+        - { name: size, in: query, description: "If given, the upload is whole only at this size", schema: { type: integer, minimum: 0 } }
+        - { name: unpack, in: query, description: "The file is an archive, to be unpacked into path", schema: { type: boolean } }
+        - { $ref: "#/components/parameters/Strip" }
+        - { $ref: "#/components/parameters/FileMode" }
+        - { $ref: "#/components/parameters/IfMatch" }
+        - { $ref: "#/components/parameters/IfNoneMatch" }
+      responses:
+        "201": { $ref: "#/components/responses/Upload" }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/sandboxes/{id}/files/uploads/{upload}:
+    parameters: [{ $ref: "#/components/parameters/Id" }, { name: upload, in: path, required: true, schema: { type: string } }]
+    get:
+      operationId: getUpload
+      summary: What has arrived
+      responses:
+        "200": { $ref: "#/components/responses/Upload" }
+        default: { $ref: "#/components/responses/Error" }
+    put:
+      operationId: putUploadPart
+      summary: Send a part of up to 26 MiB, in any order
+      parameters:
+        - { name: offset, in: query, required: true, schema: { type: integer, minimum: 0 } }
+      requestBody: { $ref: "#/components/requestBodies/Bytes" }
+      responses:
+        "200": { $ref: "#/components/responses/Upload" }
+        default: { $ref: "#/components/responses/Error" }
+    delete:
+      operationId: cancelUpload
+      summary: Throw the parts away
+      responses:
+        "204": { description: Cancelled }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/sandboxes/{id}/files/uploads/{upload}/complete:
+    parameters: [{ $ref: "#/components/parameters/Id" }, { name: upload, in: path, required: true, schema: { type: string } }]
+    post:
+      operationId: completeUpload
+      summary: Put the file in place, or unpack it
+      parameters:
+        - { name: sha256, in: query, description: "Checked if given", schema: { type: string } }
+        - { $ref: "#/components/parameters/FileMode" }
+        - { $ref: "#/components/parameters/IfMatch" }
+        - { $ref: "#/components/parameters/IfNoneMatch" }
+      responses:
+        "200":
+          description: What was written
+          content:
+            application/json:
+              schema:
+                oneOf: [{ $ref: "#/components/schemas/WrittenFile" }, { $ref: "#/components/schemas/UnpackedFolder" }]
+        default: { $ref: "#/components/responses/Error" }
+  /v1/sandboxes/{id}/export:
+    parameters: [{ $ref: "#/components/parameters/Id" }]
+    get:
+      operationId: exportFolder
+      summary: Download a folder as an archive
+      parameters:
+        - { $ref: "#/components/parameters/FolderPath" }
+        - { $ref: "#/components/parameters/FileRoot" }
+        - { name: format, in: query, schema: { enum: [zip, tar, tar.gz], default: zip } }
+        - { $ref: "#/components/parameters/AllFiles" }
+        - { $ref: "#/components/parameters/Depth" }
+      responses:
+        "200":
+          description: The archive
+          content: { application/zip: {}, application/x-tar: {}, application/gzip: {} }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/sandboxes/{id}/import:
+    parameters: [{ $ref: "#/components/parameters/Id" }]
+    post:
+      operationId: importFolder
+      summary: Unpack a zip, tar or tar.gz of up to 26 MiB into a folder
+      parameters:
+        - { $ref: "#/components/parameters/FolderPath" }
+        - { $ref: "#/components/parameters/FileRoot" }
+        - { $ref: "#/components/parameters/Strip" }
+      requestBody: { $ref: "#/components/requestBodies/Bytes" }
+      responses:
+        "200":
+          description: What was unpacked
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/UnpackedFolder" }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/sandboxes/{id}/runtime-inspect:
+    parameters: [{ $ref: "#/components/parameters/Id" }]
+    get:
+      operationId: inspectRuntime
+      summary: Detect the project's stack and suggest a sandbox.yaml
+      responses:
+        "200":
+          description: The findings
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/RuntimeInspection" }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/sandboxes/{id}/runtime/manifest:
+    parameters: [{ $ref: "#/components/parameters/Id" }]
+    get:
+      operationId: getManifest
+      summary: The sandbox.yaml and what it means
+      responses:
+        "200":
+          description: The manifest
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/ManifestReport" }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/runtime/recipes:
+    get:
+      operationId: listRecipes
+      summary: The stacks that can be detected
+      responses:
+        "200":
+          description: The recipes
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [recipes]
+                properties:
+                  recipes: { type: array, items: { $ref: "#/components/schemas/Recipe" } }
+        default: { $ref: "#/components/responses/Error" }
 
   # Agents and tasks
 
@@ -694,8 +987,21 @@ components:
       in: header
       description: While the sandbox exists, the same key and body give the same sandbox, and another body a 409
       schema: { type: string, maxLength: 255 }
+    FilePath: { name: path, in: query, required: true, description: "Relative to root; any bytes, percent-encoded", schema: { type: string } }
+    FolderPath: { name: path, in: query, description: "Relative to root; by default root itself", schema: { type: string } }
+    FileRoot: { name: root, in: query, description: "An absolute folder; by default the app directory", schema: { type: string } }
+    FileMode: { name: mode, in: query, description: "Octal permissions", schema: { type: string } }
+    AllFiles: { name: all, in: query, description: "Also links, node_modules, .git, dist and .vite", schema: { type: boolean } }
+    Depth: { name: depth, in: query, schema: { type: integer, minimum: 1, maximum: 512 } }
+    Glob: { name: glob, in: query, description: "Matches names or, if it has a slash, paths below path", schema: { type: string } }
+    Strip: { name: strip, in: query, description: "Leading folders to drop from the archive's paths", schema: { type: integer, minimum: 0 } }
+    Range: { name: Range, in: header, description: One range of bytes, schema: { type: string } }
+    IfMatch: { name: If-Match, in: header, schema: { type: string } }
+    IfNoneMatch: { name: If-None-Match, in: header, schema: { type: string } }
 
   requestBodies:
+    Bytes:
+      content: { application/octet-stream: {} }
     CreateSandbox:
       content:
         application/json:
@@ -770,6 +1076,22 @@ components:
             properties:
               purged_count: { type: integer }
               freed_bytes: { type: integer }
+    FileText:
+      description: The bytes as they are, with an ETag
+      content: { text/plain: {} }
+    FileBytes:
+      description: The bytes as an attachment, with an ETag
+      content: { application/octet-stream: {} }
+    FileInfo:
+      description: What is at the path now
+      content:
+        application/json:
+          schema: { $ref: "#/components/schemas/FileEntry" }
+    Upload:
+      description: The upload
+      content:
+        application/json:
+          schema: { $ref: "#/components/schemas/Upload" }
 
   schemas:
     Error:
@@ -1143,5 +1465,135 @@ components:
         effective: { $ref: "#/components/schemas/ManifestProcesses" }
 
     # Files
+    EncodedPath: { type: string, description: "Only for a path that is not UTF-8: its bytes, percent-encoded" }
+    FileEntry:
+      type: object
+      required: [path, type]
+      properties:
+        path: { type: string }
+        path_encoded: { $ref: "#/components/schemas/EncodedPath" }
+        type: { enum: [file, dir, symlink, other] }
+        size: { type: integer, description: A listing leaves out 0 }
+        mode: { type: string, pattern: "^[0-7]{4}$" }
+        modified_at: { $ref: "#/components/schemas/Time" }
+        target: { type: string }
+        etag: { type: string }
+    FileList:
+      type: object
+      required: [path, recursive, entries]
+      properties:
+        path: { type: string }
+        path_encoded: { $ref: "#/components/schemas/EncodedPath" }
+        recursive: { type: boolean }
+        entries: { type: [array, "null"], items: { $ref: "#/components/schemas/FileEntry" } }
+    WrittenFile:
+      type: object
+      required: [path, size, etag]
+      properties:
+        path: { type: string }
+        path_encoded: { $ref: "#/components/schemas/EncodedPath" }
+        size: { type: integer }
+        etag: { type: string }
+    UnpackedFolder:
+      type: object
+      required: [path, files, size]
+      properties:
+        path: { type: string }
+        path_encoded: { $ref: "#/components/schemas/EncodedPath" }
+        files: { type: integer }
+        size: { type: integer }
+    Upload:
+      type: object
+      required: [id, path, received]
+      properties:
+        id: { type: string }
+        path: { type: string }
+        path_encoded: { $ref: "#/components/schemas/EncodedPath" }
+        size: { type: integer }
+        received:
+          type: array
+          items:
+            type: object
+            required: [offset, length]
+            properties: { offset: { type: integer }, length: { type: integer } }
+    SearchResult:
+      type: object
+      required: [matches, truncated, skipped_files]
+      properties:
+        matches:
+          type: array
+          items:
+            type: object
+            required: [path, line, column, text]
+            properties:
+              path: { type: string }
+              path_encoded: { $ref: "#/components/schemas/EncodedPath" }
+              line: { type: integer, minimum: 1 }
+              column: { type: integer, minimum: 1 }
+              text: { type: string, description: "The line, or 500 characters around the match" }
+        truncated: { type: boolean }
+        skipped_files: { type: integer, description: Unreadable or over 16 MiB }
+    ConfigSnippets:
+      type: array
+      items:
+        type: object
+        required: [file, note]
+        properties: { file: { type: string }, note: { type: string } }
+    Recipe:
+      type: object
+      required: [id, display_name, detect, suggested_manifest, verified]
+      properties:
+        id: { type: string }
+        display_name: { type: string }
+        preset: { type: string }
+        detect: { type: object }
+        suggested_manifest: { type: string }
+        config_snippets: { $ref: "#/components/schemas/ConfigSnippets" }
+        notes: { type: array, items: { type: string } }
+        tags: { type: array, items: { type: string } }
+        verified: { type: boolean }
+    Suggestion:
+      type: object
+      required: [recipe, preset, runnable, confidence, reasons, suggested_manifest]
+      properties:
+        recipe: { type: string }
+        preset: { type: string, description: "The recipe's preset, or else its id" }
+        runnable: { type: boolean, description: Whether preset can be given as a runtime_preset }
+        confidence: { enum: [high, medium, low] }
+        package_manager: { type: string }
+        reasons: { type: array, items: { type: string } }
+        warnings: { type: array, items: { type: string } }
+        suggested_manifest: { type: string }
+        config_snippets: { $ref: "#/components/schemas/ConfigSnippets" }
+        notes: { type: array, items: { type: string } }
+        tags: { type: array, items: { type: string } }
+    RuntimeInspection:
+      type: object
+      required: [existing_manifest, suggestions]
+      properties:
+        existing_manifest:
+          type: object
+          required: [present, authoritative, valid]
+          properties:
+            present: { type: boolean }
+            authoritative: { type: boolean }
+            valid: { type: boolean }
+            errors: { type: array, items: { type: string } }
+            web_command: { type: string }
+            web_port: { type: integer }
+            health_path: { type: string }
+        suggestions: { type: array, items: { $ref: "#/components/schemas/Suggestion" } }
+        alternatives: { type: array, items: { type: string } }
+        default_suggestion: { type: string }
+        warnings: { type: array, items: { type: string } }
+    ManifestReport:
+      type: object
+      required: [present]
+      properties:
+        present: { type: boolean }
+        source: { enum: [sandbox.yaml, default] }
+        manifest: { type: string }
+        validation: { type: object }
+        effective: { type: object }
 
     # Agents and tasks
