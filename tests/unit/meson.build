@@ -20,7 +20,6 @@ unit_tests = {
   'relay_message': [lib_dep],
   'replay': [guest_dep],
   'share': [gateway_dep],
-  'network': [runtime_dep],
   'tree': [runtime_dep],
   'yaml': [lib_dep],
 }
