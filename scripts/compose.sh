@@ -23,12 +23,12 @@ setting() {
     printf '%s\n' "${value:-${2:-}}"
 }
 
-# set_setting NAME VALUE: replaces the setting's line, or adds one.
+# set_setting NAME VALUE: leaves one line for the setting, where it or its commented default was.
 set_setting() {
     local text
     [[ $(setting "$1") != "$2" ]] || return 0
     text=$(LINE="$1=$2" awk -v name="$1" '
-        $0 ~ "^[ \t]*(export[ \t]+)?" name "[ \t]*=" { if (!done++) print ENVIRON["LINE"]; next }
+        $0 ~ "^(#|[ \t]*(export[ \t]+)?)" name "[ \t]*=" { if (!done++) print ENVIRON["LINE"]; next }
         { print }
         END { if (!done) print ENVIRON["LINE"] }' "$ENV_FILE")
     printf '%s\n' "$text" >"$ENV_FILE"
