@@ -28,7 +28,7 @@ const Route COMMAND_ROUTES[] = {
     {"DELETE", S "/commands/{command}", ACCESS_WRITE, forward_to_guest, ROUTE_NO_SETTLE},
     {"GET", S "/commands/{command}/events", ACCESS_READ, forward_to_guest, ROUTE_PASSIVE},
     {"POST", S "/commands/{command}/signal", ACCESS_WRITE, forward_to_guest, ROUTE_NO_SETTLE},
-    {"POST", S "/commands/{command}/stdin", ACCESS_WRITE, forward_to_guest, ROUTE_NO_SETTLE | ROUTE_RAW_BODY},
+    {"POST", S "/commands/{command}/stdin", ACCESS_WRITE, forward_to_guest, ROUTE_NO_SETTLE},
 
     {"GET", S "/terminal", ACCESS_WRITE, forward_socket_to_guest, 0},
     {"POST", S "/terminals", ACCESS_WRITE, forward_to_guest, ROUTE_NO_SETTLE},
@@ -36,7 +36,7 @@ const Route COMMAND_ROUTES[] = {
     {"GET", S "/terminals/{name}", ACCESS_READ, forward_to_guest, 0},
     {"DELETE", S "/terminals/{name}", ACCESS_WRITE, forward_to_guest, ROUTE_NO_SETTLE},
     {"GET", S "/terminals/{name}/socket", ACCESS_WRITE, forward_socket_to_guest, 0},
-    {"POST", S "/terminals/{name}/input", ACCESS_WRITE, forward_to_guest, ROUTE_NO_SETTLE | ROUTE_RAW_BODY},
+    {"POST", S "/terminals/{name}/input", ACCESS_WRITE, forward_to_guest, ROUTE_NO_SETTLE},
     {"POST", S "/terminals/{name}/resize", ACCESS_WRITE, forward_to_guest, ROUTE_NO_SETTLE},
     {"POST", S "/terminals/{name}/signal", ACCESS_WRITE, forward_to_guest, ROUTE_NO_SETTLE},
 
