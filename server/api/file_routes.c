@@ -10,28 +10,26 @@ static bool list_recipes(Request *req, GError **error)
                                  cJSON_DetachItemFromObjectCaseSensitive(data, "recipes"));
 }
 
-#define CHANGE ROUTE_NO_SETTLE
-#define RAW (ROUTE_NO_SETTLE | ROUTE_RAW_BODY)
-
 const Route FILE_ROUTES[] = {
     {"GET", "/v1/sandboxes/{id}/files", ACCESS_READ, forward_to_guest, 0},
-    {"PUT", "/v1/sandboxes/{id}/files", ACCESS_WRITE, forward_to_guest, RAW},
-    {"PATCH", "/v1/sandboxes/{id}/files", ACCESS_WRITE, forward_to_guest, CHANGE},
-    {"DELETE", "/v1/sandboxes/{id}/files", ACCESS_WRITE, forward_to_guest, CHANGE},
+    {"PUT", "/v1/sandboxes/{id}/files", ACCESS_WRITE, forward_to_guest, ROUTE_NO_SETTLE},
+    {"PATCH", "/v1/sandboxes/{id}/files", ACCESS_WRITE, forward_to_guest, ROUTE_NO_SETTLE},
+    {"DELETE", "/v1/sandboxes/{id}/files", ACCESS_WRITE, forward_to_guest, ROUTE_NO_SETTLE},
     {"GET", "/v1/sandboxes/{id}/files/content", ACCESS_READ, forward_to_guest, 0},
     {"GET", "/v1/sandboxes/{id}/files/download", ACCESS_READ, forward_to_guest, 0},
     {"GET", "/v1/sandboxes/{id}/files/stat", ACCESS_READ, forward_to_guest, 0},
     {"GET", "/v1/sandboxes/{id}/files/search", ACCESS_READ, forward_to_guest, 0},
     {"GET", "/v1/sandboxes/{id}/files/watch", ACCESS_READ, forward_to_guest, ROUTE_PASSIVE},
-    {"POST", "/v1/sandboxes/{id}/files/mkdir", ACCESS_WRITE, forward_to_guest, CHANGE},
-    {"POST", "/v1/sandboxes/{id}/files/move", ACCESS_WRITE, forward_to_guest, CHANGE},
-    {"POST", "/v1/sandboxes/{id}/files/uploads", ACCESS_WRITE, forward_to_guest, CHANGE},
+    {"POST", "/v1/sandboxes/{id}/files/mkdir", ACCESS_WRITE, forward_to_guest, ROUTE_NO_SETTLE},
+    {"POST", "/v1/sandboxes/{id}/files/move", ACCESS_WRITE, forward_to_guest, ROUTE_NO_SETTLE},
+    {"POST", "/v1/sandboxes/{id}/files/uploads", ACCESS_WRITE, forward_to_guest, ROUTE_NO_SETTLE},
     {"GET", "/v1/sandboxes/{id}/files/uploads/{upload}", ACCESS_READ, forward_to_guest, 0},
-    {"PUT", "/v1/sandboxes/{id}/files/uploads/{upload}", ACCESS_WRITE, forward_to_guest, RAW},
-    {"DELETE", "/v1/sandboxes/{id}/files/uploads/{upload}", ACCESS_WRITE, forward_to_guest, CHANGE},
-    {"POST", "/v1/sandboxes/{id}/files/uploads/{upload}/complete", ACCESS_WRITE, forward_to_guest, CHANGE},
+    {"PUT", "/v1/sandboxes/{id}/files/uploads/{upload}", ACCESS_WRITE, forward_to_guest, ROUTE_NO_SETTLE},
+    {"DELETE", "/v1/sandboxes/{id}/files/uploads/{upload}", ACCESS_WRITE, forward_to_guest, ROUTE_NO_SETTLE},
+    {"POST", "/v1/sandboxes/{id}/files/uploads/{upload}/complete", ACCESS_WRITE, forward_to_guest,
+     ROUTE_NO_SETTLE},
     {"GET", "/v1/sandboxes/{id}/export", ACCESS_READ, forward_to_guest, 0},
-    {"POST", "/v1/sandboxes/{id}/import", ACCESS_WRITE, forward_to_guest, RAW},
+    {"POST", "/v1/sandboxes/{id}/import", ACCESS_WRITE, forward_to_guest, ROUTE_NO_SETTLE},
     {"GET", "/v1/sandboxes/{id}/runtime-inspect", ACCESS_READ, forward_to_guest, 0},
     {"GET", "/v1/sandboxes/{id}/runtime/manifest", ACCESS_READ, forward_to_guest, 0},
     {"GET", "/v1/runtime/recipes", ACCESS_READ, list_recipes, 0},
