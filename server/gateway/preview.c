@@ -383,13 +383,11 @@ void preview_review(Sandbox *sandbox)
 
 void preview_fail_wake(Sandbox *sandbox, const char *reason, const char *message)
 {
-    static const char *const REASONS[] = {"not_found", "low_memory", "unavailable", "creating", NULL};
+    static const char *const REASONS[] = {"not_found", "low_memory", "unavailable", NULL};
     bool missing = str_equal(reason, "not_found");
-    g_autofree char *text =
-        g_strdup_printf("The sandbox could not be woken: %s", message ? message : "no reason");
 
     for (GList *link = sandbox->visits.head; link; link = link->next)
         if (((Visit *)link->data)->state == VISIT_HELD)
             refuse(link->data, missing ? 404 : 503, str_index(REASONS, reason) < 0 ? "start_failed" : reason,
-                   missing ? "There is no such sandbox." : text);
+                   message ? message : "The sandbox could not be woken.");
 }

@@ -2,7 +2,7 @@
 
 #include "lib/wire.h"
 
-#define DEFAULT_WAKE_TIMEOUT_S 60
+#define DEFAULT_WAKE_TIMEOUT_S 120
 
 Table table;
 
