@@ -43,7 +43,6 @@ const Route COMMAND_ROUTES[] = {
     {"GET", S "/processes", ACCESS_READ, forward_to_guest, 0},
     {"POST", S "/processes/{name}/restart", ACCESS_WRITE, forward_to_guest, ROUTE_NO_SETTLE},
     {"GET", S "/processes/{name}/logs", ACCESS_READ, forward_to_guest, ROUTE_PASSIVE},
-    {"GET", S "/runtime/manifest", ACCESS_READ, forward_to_guest, 0},
     {"POST", "/v1/runtime/manifest/validate", ACCESS_READ, validate_manifest, ROUTE_NO_SETTLE},
     {0},
 };

@@ -643,18 +643,6 @@ paths:
             text/event-stream:
               schema: { type: string }
         default: { $ref: "#/components/responses/Error" }
-  /v1/sandboxes/{id}/runtime/manifest:
-    parameters: [{ $ref: "#/components/parameters/Id" }]
-    get:
-      operationId: getSandboxManifest
-      summary: The app's sandbox.yaml and its validation
-      responses:
-        "200":
-          description: The manifest
-          content:
-            application/json:
-              schema: { $ref: "#/components/schemas/ManifestFile" }
-        default: { $ref: "#/components/responses/Error" }
   /v1/runtime/manifest/validate:
     post:
       operationId: validateManifest
@@ -1453,15 +1441,6 @@ components:
         errors: { type: array, items: { type: string } }
         warnings: { type: array, items: { type: string } }
         parsed: { $ref: "#/components/schemas/ManifestProcesses" }
-        effective: { $ref: "#/components/schemas/ManifestProcesses" }
-    ManifestFile:
-      type: object
-      required: [present, source, validation]
-      properties:
-        present: { type: boolean }
-        source: { enum: [sandbox.yaml, default] }
-        manifest: { type: string }
-        validation: { $ref: "#/components/schemas/Validation" }
         effective: { $ref: "#/components/schemas/ManifestProcesses" }
 
     # Files

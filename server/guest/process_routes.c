@@ -1,5 +1,4 @@
-/* The app's processes, their logs and its manifest, as the API gives them. */
-#include "guest/manifest_file.h"
+/* The app's processes and their logs, as the API gives them. */
 #include "guest/routes.h"
 #include "guest/supervisor.h"
 
@@ -89,27 +88,9 @@ static bool get_logs(Request *req, GError **error)
     return true;
 }
 
-static bool get_manifest(Request *req, GError **error)
-{
-    g_autoptr(GString) text = g_string_new(NULL);
-    g_autoptr(Manifest) manifest = manifest_file_load(text);
-    cJSON *validation = manifest_to_validation(manifest);
-    cJSON *reply = cJSON_CreateObject();
-
-    json_add_bool(reply, "present", text->len > 0);
-    json_add_string(reply, "source", manifest->is_default ? "default" : MANIFEST_FILE);
-    if (text->len)
-        json_add_text(reply, "manifest", text->str, text->len);
-    json_add(reply, "effective", json_copy(json_item(validation, "effective")));
-    json_add(reply, "validation", validation);
-    request_reply_json(req, 200, reply);
-    return true;
-}
-
 const Route PROCESS_ROUTES[] = {
     {"GET", "/processes", list_processes, 0},
     {"POST", "/processes/{name}/restart", restart_process, 0},
     {"GET", "/processes/{name}/logs", get_logs, 0},
-    {"GET", "/runtime/manifest", get_manifest, 0},
     {0},
 };
