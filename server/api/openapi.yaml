@@ -1572,7 +1572,7 @@ components:
         present: { type: boolean }
         source: { enum: [sandbox.yaml, default] }
         manifest: { type: string }
-        validation: { type: object }
-        effective: { type: object }
+        validation: { $ref: "#/components/schemas/Validation" }
+        effective: { $ref: "#/components/schemas/ManifestProcesses" }
 
     # Agents and tasks
