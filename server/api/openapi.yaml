@@ -180,6 +180,13 @@ paths:
     post:
       operationId: pauseSandbox
       summary: Freeze a sandbox's processes
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                page_out: { type: boolean, description: Also move its memory to the host's swap }
       responses:
         "200": { $ref: "#/components/responses/Sandbox" }
         default: { $ref: "#/components/responses/Error" }

@@ -100,10 +100,22 @@ static bool stop_sandbox(Request *req, GError **error)
            request_await(req, sandbox_stop(req->sandbox, SLEEP_ON_REQUEST, "on request", on_changed, req));
 }
 
+static void on_paused(void *data, const GError *error)
+{
+    Request *req = data;
+
+    if (request_resume(req, error))
+        request_await(req, sandbox_page_out(req->sandbox, "on request", on_changed, req));
+}
+
 static bool pause_sandbox(Request *req, GError **error)
 {
-    return require_created(req, error) &&
-           request_await(req, sandbox_pause(req->sandbox, SLEEP_ON_REQUEST, "on request", on_changed, req));
+    const cJSON *body = request_json(req, error);
+    bool page_out = false;
+
+    return body && json_read_bool(body, "page_out", &page_out, error) && require_created(req, error) &&
+           request_await(req, sandbox_pause(req->sandbox, SLEEP_ON_REQUEST, "on request",
+                                            page_out ? on_paused : on_changed, req));
 }
 
 static bool reply_deleted(Request *req, int64_t count, int64_t freed_bytes)

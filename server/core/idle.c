@@ -7,6 +7,8 @@
 
 #define DAY_S 86400
 #define YEAR_S INT64_C(31536000)
+/* Traefik inspects every container, stopped ones too, whenever any starts or exits. */
+#define MAX_STOPPED_CONTAINERS 20
 
 const char *const AWAKE_REASON_NAMES[] = {"task",     "command",    "keepalive", "always_on",
                                           "activity", "reaper_off", NULL};
@@ -48,29 +50,34 @@ void idle_keep_alive(Sandbox *sandbox, int64_t until_ms)
     sandbox_save(sandbox);
 }
 
-static void reap(Sandbox *sandbox)
+static int latest_asleep_first(const void *a, const void *b)
 {
-    const SandboxRecord *record = &sandbox->record;
-    int64_t asleep_s = (now_ms() - record->stopped_at) / 1000;
+    int64_t first = (*(Sandbox *const *)a)->record.stopped_at;
+    int64_t second = (*(Sandbox *const *)b)->record.stopped_at;
 
-    if (record->state == SANDBOX_RUNNING && !idle_reasons(sandbox))
-        sandbox_pause(sandbox, SLEEP_IF_IDLE, "it was idle", NULL, NULL);
-    else if (record->state == SANDBOX_PAUSED && asleep_s >= stop_after_s)
-        sandbox_stop(sandbox, SLEEP_IF_IDLE, "it had long been paused", NULL, NULL);
-    /* Traefik inspects every container, stopped ones too, whenever any starts or exits. */
-    else if (record->state == SANDBOX_STOPPED && asleep_s >= remove_after_s && !sandbox->instance_absent)
-        sandbox_drop_instance(sandbox, NULL, NULL);
+    return (first < second) - (first > second);
 }
 
 static void on_tick(struct ev_loop *loop, ev_timer *watcher, int events)
 {
     g_autoptr(GPtrArray) all = sandbox_all();
+    int stopped_containers = 0;
 
+    g_ptr_array_sort(all, latest_asleep_first);
     for (size_t i = 0; i < all->len && engine_check(NULL); i++) {
         Sandbox *sandbox = all->pdata[i];
+        const SandboxRecord *record = &sandbox->record;
+        int64_t asleep_s = (now_ms() - record->stopped_at) / 1000;
 
-        if (sandbox->record.tenant && !transition_busy(sandbox))
-            reap(sandbox);
+        if (!record->tenant || transition_busy(sandbox))
+            continue;
+        if (record->state == SANDBOX_RUNNING && !idle_reasons(sandbox))
+            sandbox_pause(sandbox, SLEEP_IF_IDLE, "it was idle", NULL, NULL);
+        else if (record->state == SANDBOX_PAUSED && asleep_s >= stop_after_s)
+            sandbox_stop(sandbox, SLEEP_IF_IDLE, "it had long been paused", NULL, NULL);
+        else if (record->state == SANDBOX_STOPPED && !sandbox->instance_absent &&
+                 (++stopped_containers > MAX_STOPPED_CONTAINERS || asleep_s >= remove_after_s))
+            sandbox_drop_instance(sandbox, NULL, NULL);
     }
 }
 

@@ -19,6 +19,8 @@ typedef enum {
 
 Call *sandbox_pause(Sandbox *sandbox, SleepMode mode, const char *reason, DoneFn *done, void *data);
 Call *sandbox_stop(Sandbox *sandbox, SleepMode mode, const char *reason, DoneFn *done, void *data);
+/* Moves a paused sandbox's memory to swap. It is no transition: a wake does not wait for it. */
+Call *sandbox_page_out(Sandbox *sandbox, const char *reason, DoneFn *done, void *data);
 /* Removes a stopped sandbox's container; the next wake makes a new one. */
 Call *sandbox_drop_instance(Sandbox *sandbox, DoneFn *done, void *data);
 

@@ -105,17 +105,6 @@ static void on_measured(void *data, const InstanceUsage *usage, const GError *er
     take_next(NULL, NULL);
 }
 
-static void on_paged_out(void *data, const GError *error)
-{
-    g_autoptr(Sandbox) sandbox = data;
-
-    if (!error && sandbox->record.state == SANDBOX_PAUSED) {
-        sandbox->paged_out = true;
-        sandbox_announce(sandbox, "sandbox.paged_out", NULL, "paged out: " REASON);
-    }
-    take_next(NULL, error);
-}
-
 static void take(Sandbox *victim, Action action)
 {
     const char *id = victim->record.id;
@@ -128,7 +117,7 @@ static void take(Sandbox *victim, Action action)
     if (action == ACT_DELETE)
         sandbox_delete(victim, false, NULL, take_next, NULL);
     else if (action == ACT_PAGE_OUT)
-        runtime->page_out(id, on_paged_out, sandbox_ref(victim));
+        sandbox_page_out(victim, REASON, take_next, NULL);
     else if (action == ACT_PAUSE)
         sandbox_pause(victim, SLEEP_IF_IDLE, REASON, take_next, NULL);
     else

@@ -148,3 +148,54 @@ Call *sandbox_drop_instance(Sandbox *sandbox, DoneFn *done, void *data)
 {
     return transition_start(sandbox, &DROP, NULL, done, data);
 }
+
+typedef struct {
+    Call call;
+    Sandbox *sandbox;
+    int64_t paused_at;
+    const char *reason;
+    DoneFn *done;
+    void *data;
+} PageOut;
+
+static void page_out_cancel(Call *call)
+{
+    ((PageOut *)call)->done = NULL;
+}
+
+static void on_paged_out(void *data, const GError *error)
+{
+    g_autofree PageOut *page_out = data;
+    g_autoptr(Sandbox) sandbox = page_out->sandbox;
+    g_autofree char *message = g_strconcat("paged out: ", page_out->reason, NULL);
+
+    if (!error && sandbox->record.state == SANDBOX_PAUSED &&
+        sandbox->record.stopped_at == page_out->paused_at) {
+        sandbox->paged_out = true;
+        sandbox_announce(sandbox, "sandbox.paged_out", NULL, message);
+    }
+    if (page_out->done)
+        page_out->done(page_out->data, error);
+}
+
+Call *sandbox_page_out(Sandbox *sandbox, const char *reason, DoneFn *done, void *data)
+{
+    HostMemory memory;
+
+    if (sandbox->record.state != SANDBOX_PAUSED || sandbox->paged_out)
+        return call_later(NULL, done, data);
+    if (!runtime->host_memory(&memory, NULL) || !memory.swap_free_mb)
+        return call_later(error_new(ERROR_CONFLICT,
+                                    "the sandbox is paused, but the host has no free swap to page it out to"),
+                          done, data);
+
+    PageOut *page_out = g_new(PageOut, 1);
+    *page_out = (PageOut){.call.cancel = page_out_cancel,
+                          .sandbox = sandbox_ref(sandbox),
+                          .paused_at = sandbox->record.stopped_at,
+                          .reason = reason,
+                          .done = done,
+                          .data = data};
+    runtime->page_out(sandbox->record.id, on_paged_out, page_out);
+    return &page_out->call;
+}
