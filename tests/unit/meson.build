@@ -13,6 +13,8 @@ unit_tests = {
   'hosts': [lib_dep],
   'journal': [guest_dep],
   'json': [lib_dep],
+  'store': [store_dep],
+  'transition': [core_dep],
   'manifest': [lib_dep],
   'network': [runtime_dep],
   'preview_headers': [gateway_dep],
