@@ -16,6 +16,7 @@ api = static_library(
     'sandbox_json.c',
     'sandbox_routes.c',
     'server.c',
+    'tenant_routes.c',
     'unversioned_routes.c',
   ),
   embed.process(

@@ -101,6 +101,74 @@ paths:
         "200": { $ref: "#/components/responses/EventStream" }
         default: { $ref: "#/components/responses/Error" }
 
+  # Tenants
+  /v1/tenants:
+    post:
+      operationId: createTenant
+      summary: Create a tenant (operator)
+      requestBody:
+        content:
+          application/json:
+            schema:
+              allOf:
+                - { $ref: "#/components/schemas/TenantFields" }
+                - type: object
+                  properties:
+                    id: { type: string, pattern: "^[A-Za-z0-9_@-][A-Za-z0-9._@-]{0,63}$", description: A new ULID if absent }
+      responses:
+        "201": { $ref: "#/components/responses/Tenant" }
+        default: { $ref: "#/components/responses/Error" }
+    get:
+      operationId: listTenants
+      summary: A page of tenants, in the order of their ids (operator)
+      parameters:
+        - { name: limit, in: query, schema: { type: integer, minimum: 1, maximum: 1000, default: 100 } }
+        - { name: cursor, in: query, description: The previous page's next_cursor, schema: { type: string } }
+      responses:
+        "200":
+          description: The page
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [tenants]
+                properties:
+                  tenants: { type: array, items: { $ref: "#/components/schemas/Tenant" } }
+                  next_cursor: { type: string }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/tenants/{tenant}:
+    parameters: [{ name: tenant, in: path, required: true, schema: { type: string } }]
+    get:
+      operationId: getTenant
+      summary: A tenant (operator)
+      responses:
+        "200": { $ref: "#/components/responses/Tenant" }
+        default: { $ref: "#/components/responses/Error" }
+    patch:
+      operationId: updateTenant
+      summary: Rename, suspend or resume a tenant, or change its policy (operator)
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/TenantFields" }
+      responses:
+        "200": { $ref: "#/components/responses/Tenant" }
+        default: { $ref: "#/components/responses/Error" }
+    delete:
+      operationId: deleteTenant
+      summary: Erase a tenant and everything it has (operator)
+      responses:
+        "204": { description: Erased }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/tenant:
+    get:
+      operationId: getOwnTenant
+      summary: The caller's tenant
+      responses:
+        "200": { $ref: "#/components/responses/Tenant" }
+        default: { $ref: "#/components/responses/Error" }
+
   # Sandboxes
   /v1/sandboxes:
     post:
@@ -1012,6 +1080,11 @@ components:
               until: { type: integer, description: "Unix time in seconds, cut to the operator's maximum" }
 
   responses:
+    Tenant:
+      description: The tenant
+      content:
+        application/json:
+          schema: { $ref: "#/components/schemas/Tenant" }
     Error:
       description: A failure. A missing or bad credential has the plain form.
       content:
@@ -1089,6 +1162,26 @@ components:
           schema: { $ref: "#/components/schemas/Upload" }
 
   schemas:
+    TenantPolicy:
+      type: object
+      description: What the operator lets a tenant do. A cap of -1 does not apply.
+      properties: {}
+    TenantFields:
+      type: object
+      properties:
+        name: { type: string, maxLength: 200 }
+        status: { type: string, enum: [active, suspended] }
+        policy: { type: object, description: "Fields of TenantPolicy, merged in. A null goes back to the default." }
+    Tenant:
+      type: object
+      required: [id, name, status, policy, own_policy, created_at]
+      properties:
+        id: { type: string }
+        name: { type: string }
+        status: { type: string, enum: [active, suspended, deleting] }
+        policy: { $ref: "#/components/schemas/TenantPolicy", description: The values in force }
+        own_policy: { $ref: "#/components/schemas/TenantPolicy", description: Those set for this tenant }
+        created_at: { type: string, format: date-time }
     Error:
       type: object
       required: [error]

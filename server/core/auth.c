@@ -1,7 +1,6 @@
 #include "core/auth.h"
 
 #include "lib/env.h"
-#include "store/tenants.h"
 
 #include <string.h>
 
@@ -64,9 +63,9 @@ static bool auth_start(GError **error)
 
     g_hash_table_iter_init(&tokens, tenant_by_token_hash);
     while (g_hash_table_iter_next(&tokens, NULL, &tenant))
-        if (!store_ensure_tenant(tenant, error))
+        if (!tenant_ensure(tenant, error))
             return false;
-    return store_ensure_tenant(OPERATOR_TENANT, error);
+    return true;
 }
 
 const Module AUTH_MODULE = {auth_check, auth_start};

@@ -1,9 +1,7 @@
 /* Who is calling. */
 #pragma once
 
-#include "core/core.h"
-
-#define OPERATOR_TENANT "default"
+#include "core/tenant.h"
 
 typedef enum {
     ROLE_MEMBER,

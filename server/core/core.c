@@ -5,6 +5,7 @@
 #include "core/guest.h"
 #include "core/idle.h"
 #include "core/link.h"
+#include "core/policy.h"
 #include "core/pool.h"
 #include "core/pressure.h"
 #include "core/reconcile.h"
@@ -17,8 +18,9 @@ const Runtime *runtime = &DOCKER_RUNTIME;
 
 /* In the order that they start. The link and the runtime come last, as they begin to call the others. */
 static const Module *const MODULES[] = {
-    &DATA_DIR_MODULE, &SETTINGS_MODULE, &AUTH_MODULE, &SPEC_MODULE, &SANDBOX_MODULE,   &GUEST_MODULE,
-    &IDLE_MODULE,     &PRESSURE_MODULE, &POOL_MODULE, &LINK_MODULE, &RECONCILE_MODULE,
+    &DATA_DIR_MODULE, &SETTINGS_MODULE,     &TENANT_MODULE, &POLICY_MODULE,    &AUTH_MODULE,
+    &SPEC_MODULE,     &SANDBOX_MODULE,      &GUEST_MODULE,  &IDLE_MODULE,      &PRESSURE_MODULE,
+    &POOL_MODULE,     &TENANT_CLOSE_MODULE, &LINK_MODULE,   &RECONCILE_MODULE,
 };
 
 bool core_check(GError **error)

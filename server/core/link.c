@@ -3,8 +3,8 @@
 #include "core/gateways.h"
 #include "core/lifecycle.h"
 #include "core/reconcile.h"
+#include "core/tenant.h"
 #include "store/gateways.h"
-#include "store/tenants.h"
 
 #define ANSWER_TIMEOUT_S 10
 #define GATEWAY_MEMORY_MS (INT64_C(30) * 86400 * 1000)
@@ -78,16 +78,12 @@ static cJSON *config_message(void)
 
 static void send_table(Gateway *gateway)
 {
-    g_autoptr(GError) error = NULL;
-    g_autoptr(cJSON) tenants = store_list_tenant_ids(&error);
+    g_autoptr(GPtrArray) tenants = tenant_all();
     g_autoptr(GPtrArray) all = sandbox_all();
-    const cJSON *tenant = NULL;
 
-    if (error)
-        log_error("tenants not published", "error", error->message);
     gateways_send(gateway, config_message());
-    cJSON_ArrayForEach (tenant, tenants)
-        gateways_send(gateway, tenant_message(json_string(tenant, "id")));
+    for (size_t i = 0; i < tenants->len; i++)
+        gateways_send(gateway, tenant_message(((const Tenant *)tenants->pdata[i])->id));
     for (size_t i = 0; i < all->len; i++)
         if (is_published(all->pdata[i]))
             gateways_send(gateway, sandbox_message(all->pdata[i]));
@@ -135,6 +131,8 @@ static void send_wake_failed(const char *id, ErrorCode code)
         {ERROR_NOT_FOUND, "not_found", "There is no such sandbox."},
         {ERROR_CAPACITY, "low_memory", "The host has too little free memory to wake this app."},
         {ERROR_UNAVAILABLE, "unavailable", "The container engine is unavailable."},
+        {ERROR_FORBIDDEN, "suspended", "This app's account is suspended."},
+        {ERROR_QUOTA, "quota_exceeded", "This app's account has as many apps awake as it may."},
         {ERROR_INTERNAL, "start_failed", "The sandbox could not be started."},
     };
     cJSON *message = message_about("wake_failed", id);
@@ -226,11 +224,21 @@ static void on_sandbox(Sandbox *sandbox, SandboxChange change, const char *reaso
         link_publish_sandbox(sandbox);
 }
 
+static void on_tenant(const char *id)
+{
+    /* Only a full copy of the table drops a tenant from it. */
+    if (tenant_lookup(id))
+        link_publish_tenant(id);
+    else
+        link_publish_all();
+}
+
 static bool link_start(GError **error)
 {
     static const GatewayHandler HANDLER = {.on_joined = send_table, .on_message = on_message};
 
     sandbox_observe(on_sandbox);
+    tenant_observe(on_tenant);
     return store_forget_gateways(now_ms() - GATEWAY_MEMORY_MS, error) && gateways_listen(&HANDLER, error);
 }
 

@@ -6,6 +6,7 @@
 
 static GArray *definitions;
 static GSList *extensions;
+static GSList *observers;
 static cJSON *initials;
 static cJSON *stored;
 
@@ -85,10 +86,21 @@ static cJSON *new_value(const Setting *setting, const cJSON *group, const cJSON 
     case SETTING_STRING:
         ok = json_read_string(group, name, (size_t)setting->max, &(const char *){0}, error);
         break;
+    case SETTING_STRINGS:
+        ok = json_read_strings(group, name, (int)setting->max, &(const cJSON *){0}, error);
+        break;
     case SETTING_STRING_MAP:
         return merge_map(setting, edit, error);
     }
     return ok ? json_copy(edit) : NULL;
+}
+
+cJSON *settings_read_edit(const char *path, const cJSON *group, const cJSON *edit, GError **error)
+{
+    const Setting *setting = find_definition(path);
+    g_autoptr(cJSON) value = new_value(setting, group, edit, error);
+
+    return value && (!setting->check || setting->check(value, error)) ? g_steal_pointer(&value) : NULL;
 }
 
 static bool edit_group(const cJSON *group, cJSON *changes, GError **error)
@@ -99,16 +111,14 @@ static bool edit_group(const cJSON *group, cJSON *changes, GError **error)
         return FAIL(error, ERROR_INVALID, "'%.100s' is not a group of editable settings", group->string);
     cJSON_ArrayForEach (edit, group) {
         g_autofree char *path = g_strconcat(group->string, ".", edit->string, NULL);
-        const Setting *setting = find_definition(path);
 
-        if (!setting)
+        if (!find_definition(path))
             return FAIL(error, ERROR_INVALID, "'%.100s' is not an editable setting", path);
         if (cJSON_IsNull(edit))
             continue;
 
-        g_autoptr(cJSON) value = new_value(setting, group, edit, error);
-        if (!value || (setting->check && !setting->check(value, error)) ||
-            !store_save_setting(path, value, error))
+        g_autoptr(cJSON) value = settings_read_edit(path, group, edit, error);
+        if (!value || !store_save_setting(path, value, error))
             return false;
         json_add(changes, path, g_steal_pointer(&value));
     }
@@ -132,7 +142,14 @@ bool settings_edit(const cJSON *edits, GError **error)
         return false;
     cJSON_ArrayForEach (item, changes)
         json_set(stored, item->string, json_copy(item));
+    for (GSList *observer = observers; observer; observer = observer->next)
+        ((void (*)(const cJSON *))observer->data)(edits);
     return true;
+}
+
+void settings_observe(void (*observer)(const cJSON *edits))
+{
+    observers = g_slist_append(observers, observer);
 }
 
 cJSON *settings_group(cJSON *description, const char *group)

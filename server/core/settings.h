@@ -8,6 +8,7 @@ typedef enum {
     SETTING_INT,
     SETTING_NUMBER,
     SETTING_STRING,     /* `max` is its length */
+    SETTING_STRINGS,    /* a list; `max` is how many */
     SETTING_STRING_MAP, /* edits are merged in, and "" removes a key; `max` is a value's length */
 } SettingType;
 
@@ -32,6 +33,12 @@ bool settings_bool(const char *path);
 
 /* Applies {"group":{"name":value}}, all of it or nothing. */
 bool settings_edit(const cJSON *edits, GError **error);
+
+/* The value that `edit`, an item of `group`, would give the setting, if it passes its checks. */
+cJSON *settings_read_edit(const char *path, const cJSON *group, const cJSON *edit, GError **error);
+
+/* Told of each edit once it is in force. It lasts as long as the process. */
+void settings_observe(void (*observer)(const cJSON *edits));
 
 /* Adds every value under its group, and the list `editable`. */
 void settings_describe(cJSON *into);

@@ -2,6 +2,8 @@
 
 #include "store/store.h"
 
-bool store_ensure_tenant(const char *id, GError **error);
-/* Rows of {id}. */
-cJSON *store_list_tenant_ids(GError **error);
+/* A row is {id, name, status, policy, created_at}. */
+bool store_save_tenant(const cJSON *row, GError **error);
+cJSON *store_list_tenants(GError **error);
+/* Takes with it every row that refers to the tenant ON DELETE CASCADE. */
+bool store_delete_tenant(const char *id, GError **error);

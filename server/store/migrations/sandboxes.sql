@@ -7,6 +7,9 @@ CREATE TABLE settings (
 
 CREATE TABLE tenants (
     id TEXT PRIMARY KEY,
+    name TEXT NOT NULL,
+    status TEXT NOT NULL CHECK (status IN ('active', 'suspended', 'deleting')),
+    policy_json TEXT NOT NULL, -- only the fields set for this tenant
     created_at INTEGER NOT NULL
 ) STRICT;
 
