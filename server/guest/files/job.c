@@ -1,9 +1,13 @@
 #include "guest/files/job.h"
 
+#include "guest/config.h"
+
 FileJob *file_job_new(Request *req, FileJobFn *run)
 {
     FileJob *job = g_new(FileJob, 1);
+    g_autofree char *staging = g_build_filename(config_state_dir(), "staging", NULL);
 
+    stage_use_folder(staging);
     *job = (FileJob){.req = req, .run = run, .body = g_bytes_ref(request_body(req)), .status = 200};
     return job;
 }

@@ -2,6 +2,8 @@
 
 #include "lib/log.h"
 
+#include <malloc.h>
+
 #define TURN_BYTES (256 * KIB)
 #define TURN_US 50000
 
@@ -23,6 +25,9 @@ static void pump_free(Pump *pump)
     pump->spec.free_state(pump->state);
     g_string_free(pump->out, true);
     g_free(pump->disposition);
+    /* A large folder's names are many small blocks, which free alone does not give back. */
+    if (pump->begun)
+        malloc_trim(0);
     g_free(pump);
 }
 

@@ -7,9 +7,7 @@ bool query_place(const Request *req, const char *field, PlaceRules rules, Place 
 {
     const char *root = request_query(req, "root");
     const char *path = request_query(req, field);
-    g_autofree char *staging = g_build_filename(config_state_dir(), "staging", NULL);
 
-    stage_use_folder(staging);
     if (!str_empty(root) && root[0] != '/')
         return FAIL(error, ERROR_INVALID, "root must be an absolute path");
     if (str_empty(path) && rules & PLACE_REQUIRED)

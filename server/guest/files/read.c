@@ -28,10 +28,19 @@ static bool open_file(void *data, GError **error)
     return reading->content != NULL;
 }
 
+/* A download that resumes starts over if the file has changed meanwhile. */
+static const char *range_header(const Reading *reading)
+{
+    const char *if_range = request_header(reading->req, "if-range");
+
+    return !if_range || etag_matches(if_range, reading->content->etag) ? request_header(reading->req, "range")
+                                                                       : NULL;
+}
+
 static bool choose_range(const Reading *reading, Range *range, GError **error)
 {
     Request *req = reading->req;
-    const char *header = request_header(req, "range");
+    const char *header = range_header(reading);
     int64_t size = reading->content->size;
 
     *range = (Range){0, size};
@@ -68,7 +77,7 @@ static bool send_file(const Reading *reading, GError **error)
     if (!choose_range(reading, &range, error))
         return false;
 
-    int status = request_header(req, "range") ? 206 : 200;
+    int status = range_header(reading) ? 206 : 200;
     const char *type = reading->is_download ? "application/octet-stream" : "text/plain; charset=utf-8";
     request_add_header(req, "Accept-Ranges", "bytes");
     if (reading->is_download) {
