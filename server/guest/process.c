@@ -88,6 +88,8 @@ static void on_exit_of_child(void *data, const ChildExit *exit)
     process->last_exit = *exit;
     process->last_exit_at_ms = now_ms();
     drain_output(process);
+    if (process->retired)
+        return;
     clear_run(process);
     retry_later(process, problem, exit->code != 0);
 }
@@ -96,7 +98,7 @@ static void start_if_due(Process *process)
 {
     static const StreamHandler HANDLER = {.on_read = on_output, .on_end = on_output_end};
 
-    if (process->clearing || process->backoff || process->state == PROCESS_FAILED)
+    if (process->retired || process->clearing || process->backoff || process->state == PROCESS_FAILED)
         return;
 
     g_auto(GStrv) argv = config_shell(process->command);
@@ -133,6 +135,11 @@ void process_restart(Process *process, const ManifestProcess *spec)
     clear_run(process);
     set_state(process, PROCESS_RESTARTING);
     start_if_due(process);
+}
+
+void process_retire(Process *process)
+{
+    process->retired = true;
 }
 
 Call *process_await_start(Process *process, DoneFn *done, void *data)

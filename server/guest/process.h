@@ -33,6 +33,7 @@ struct Process {
     Call *backoff;
     int64_t started_at_ms;
     int quick_exits;
+    bool retired;
     Waiters starting;
     void (*on_change)(Process *process);
 };
@@ -44,6 +45,8 @@ void process_free(Process *process);
 
 /* Ends the current run, if any, and starts one as `spec` says. */
 void process_restart(Process *process, const ManifestProcess *spec);
+/* It is left alone from now on, and not started again. */
+void process_retire(Process *process);
 /* Calls back once it is no longer PROCESS_RESTARTING. */
 Call *process_await_start(Process *process, DoneFn *done, void *data);
 

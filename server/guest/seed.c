@@ -1,11 +1,11 @@
 #include "guest/seed.h"
 
 #include "guest/config.h"
+#include "guest/files/tree.h"
 #include "lib/work.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <limits.h>
 #include <stdio.h>
 #include <sys/sendfile.h>
@@ -13,7 +13,6 @@
 
 #define SKELETON_DIR "/opt/sandbox-skel"
 #define TEMPLATES_DIR "/opt/templates"
-#define WALK_DESCRIPTORS 16
 
 typedef struct {
     const char *home;
@@ -22,16 +21,6 @@ typedef struct {
     char *staging;
     char *marker;
 } Seed;
-
-static int remove_entry(const char *path, const struct stat *info, int type, struct FTW *walk)
-{
-    return remove(path);
-}
-
-static void remove_tree(const char *path)
-{
-    nftw(path, remove_entry, WALK_DESCRIPTORS, FTW_DEPTH | FTW_PHYS);
-}
 
 static bool is_directory(const char *path)
 {
@@ -97,7 +86,7 @@ static bool place(const Seed *seed, const char *from, const char *to, GError **e
               (rename(seed->staging, to) == 0 || FAIL_ERRNO(error, "create %s", to));
 
     if (!ok)
-        remove_tree(seed->staging);
+        tree_remove(seed->staging);
     return ok;
 }
 
@@ -119,7 +108,7 @@ static bool vacate(const char *dir)
 
 static bool fill_home(const Seed *seed, GError **error)
 {
-    remove_tree(seed->staging);
+    tree_remove(seed->staging);
     if (is_directory(SKELETON_DIR) && !add_if_missing(seed, SKELETON_DIR, seed->home, error))
         return false;
     if (seed->template_dir && is_directory(seed->template_dir) && vacate(seed->app_dir) &&

@@ -145,12 +145,19 @@ static bool lacks_project(const char *command, const char *built_in)
     return str_equal(command, built_in) && access(path, F_OK) != 0;
 }
 
+/* The default app does not compete with a server that someone has started by hand. */
+static bool should_stay_idle(const ManifestProcess *spec)
+{
+    return lacks_project(spec->command, MANIFEST_DEFAULT_WEB) ||
+           (str_equal(spec->command, MANIFEST_DEFAULT_WEB) && health_is_good());
+}
+
 static bool must_restart(const Process *process, const ManifestProcess *spec, Restart restart)
 {
     if (!str_equal(process->command, spec->command) || process->port != spec->port)
         return true;
     if (process->state == PROCESS_IDLE)
-        return !lacks_project(spec->command, MANIFEST_DEFAULT_WEB) && !health_is_good();
+        return !should_stay_idle(spec);
     if (restart == RESTART_AFTER_TASK)
         return spec->restart_after_task || process->state != PROCESS_RUNNING;
     return restart == RESTART_ALL;
@@ -251,9 +258,8 @@ void supervisor_start(void)
 void supervisor_stop(void)
 {
     active = false;
-    g_clear_pointer(&manifest, manifest_free);
-    match_processes_to_manifest();
-    follow_web_process();
+    for (GList *link = processes.head; link; link = link->next)
+        process_retire(link->data);
 }
 
 const Manifest *supervisor_manifest(void)

@@ -16,7 +16,7 @@ const char *preview_status_name(PreviewStatus status);
 
 /* Once the home is seeded. */
 void supervisor_start(void);
-/* Ends the processes for good. */
+/* For the guest's shutdown: nothing is started or signalled any more. */
 void supervisor_stop(void);
 
 /* Reads sandbox.yaml now and applies it, if it has changed. That also happens by itself, a moment later. */
