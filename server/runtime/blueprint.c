@@ -82,9 +82,9 @@ static void add_filesystems(cJSON *host, const char *id)
     json_add_bool(host, "ReadonlyRootfs", true);
     add_bind(mounts, home, SANDBOX_HOME, false);
     add_bind(mounts, guest, GUEST_MOUNT, true);
-    /* A runtime with a network stack of its own, such as gVisor, cannot reach Docker's resolver. */
-    if (docker.oci_runtime)
-        add_bind(mounts, resolvers, "/etc/resolv.conf", true);
+    /* Past Docker's resolver, which gVisor cannot reach, which ends with the engine, and which lets a
+     * refused look-up time out. */
+    add_bind(mounts, resolvers, "/etc/resolv.conf", true);
     json_add_string(tmpfs, "/tmp", TMPFS_OPTIONS "512m");
     json_add_string(tmpfs, "/var/tmp", TMPFS_OPTIONS "128m");
 }
@@ -106,7 +106,9 @@ static void add_confinement(cJSON *host)
     cJSON *log_options = cJSON_AddObjectToObject(log, "Config");
 
     add_list_of_one(host, "CapDrop", "ALL");
-    add_list_of_one(host, "SecurityOpt", "no-new-privileges:true");
+    /* An SELinux label would shut the sandbox out of its own home and the guest. */
+    json_add(host, "SecurityOpt",
+             cJSON_CreateStringArray((const char *[]){"no-new-privileges:true", "label=disable"}, 2));
     json_add_string(host, "Runtime", docker.oci_runtime);
     json_add_string(host, "UsernsMode", docker.host_userns ? "host" : NULL);
     json_add_string(host, "IpcMode", "private");

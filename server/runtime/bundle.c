@@ -125,7 +125,7 @@ static bool install_from(const char *source, GError **error)
     g_autofree char *version = g_strdup_printf("%0*" G_GINT64_MODIFIER "x", VERSION_DIGITS, hash);
     return (faccessat(folder, version, F_OK, 0) == 0 || copy_version(installed, folder, version, error)) &&
            make_current(folder, version, error) && prune(path, folder, version, error) &&
-           (!docker.oci_runtime || write_resolvers(error));
+           write_resolvers(error);
 }
 
 bool bundle_install(GError **error)
