@@ -25,8 +25,15 @@ const read = async (sandbox = id) => (await api.get(`/v1/sandboxes/${sandbox}`, 
 const untilReady = () => eventually(() => api.get('/readyz', { expect: 200 }));
 const addressOf = (container) => container.NetworkSettings.Networks.sandboxd_net.IPAddress;
 
+/** Traefik mounts the engine's socket as a file, and a restarted engine makes a new one. */
+async function reconnectTraefik() {
+  await docker('restart', '--time=0', TRAEFIK_CONTAINER);
+  await eventually(async () => (await preview(id)).status === 200);
+}
+
 before(async () => {
   ({ id } = await createSandbox(null));
+  await reconnectTraefik();
   await sh(id, 'echo kept >~/note');
 });
 
@@ -56,7 +63,7 @@ test('the label route alone serves a preview, and wakes it from a pause and a st
 
 test('with Docker down calls give 503, and the server recovers by itself', async (t) => {
   const { StartedAt } = (await containerOf(id)).State;
-  t.after(() => stack('engine', 'start'));
+  t.after(() => stack('engine', 'start').then(reconnectTraefik));
   await stack('engine', 'stop');
   await eventually(() => api.get('/readyz', { expect: 503 }));
 
