@@ -21,6 +21,13 @@ static void on_drain(Request *req)
         guest_resume(request_pending(req));
 }
 
+static void copy_headers(Request *req, const HttpResponse *response)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(REPLY_HEADERS); i++)
+        if (http_header(response, REPLY_HEADERS[i]))
+            request_add_header(req, REPLY_HEADERS[i], http_header(response, REPLY_HEADERS[i]));
+}
+
 static void on_head(void *data, const HttpResponse *response)
 {
     Request *req = data;
@@ -29,9 +36,7 @@ static void on_head(void *data, const HttpResponse *response)
 
     if (stated && !http_header(response, "transfer-encoding"))
         g_ascii_string_to_signed(stated, 10, 0, INT64_MAX, &length, NULL);
-    for (size_t i = 0; i < G_N_ELEMENTS(REPLY_HEADERS); i++)
-        if (http_header(response, REPLY_HEADERS[i]))
-            request_add_header(req, REPLY_HEADERS[i], http_header(response, REPLY_HEADERS[i]));
+    copy_headers(req, response);
     /* Whatever type the guest claims, a browser must not run the body on this origin. */
     request_add_header(req, "content-security-policy", "sandbox; default-src 'none'");
     request_stream_begin(req, response->status, http_header(response, "content-type"), length, on_drain);
@@ -46,6 +51,8 @@ static bool on_data(void *data, const char *bytes, size_t length)
 
 static void on_done(void *data, const HttpResponse *response, const GError *error)
 {
+    if (error && response)
+        copy_headers(data, response);
     if (request_resume(data, error))
         request_stream_end(data);
 }

@@ -1347,6 +1347,7 @@ components:
                 status: { enum: [starting, ready, down, error, none] }
                 last_http_status: { type: integer }
                 last_checked_at: { type: string }
+                error_message: { type: string, description: Why the app is not running }
                 build_error_message: { type: string }
             preview_urls: { type: object, additionalProperties: { type: string }, description: By exposed port }
             ports: { type: array, items: { type: integer } }

@@ -301,9 +301,9 @@ static void on_upgraded(void *data, h2o_socket_t *socket, size_t request_bytes)
         upgrade->done(upgrade->data, -1, "", 0);
         return;
     }
-    upgrade->done(upgrade->data, fd_steal(&exported.fd), exported.input->bytes + request_bytes,
+    upgrade->done(upgrade->data, exported.fd, exported.input->bytes + request_bytes,
                   exported.input->size - request_bytes);
-    h2o_socket_dispose_export(&exported);
+    h2o_buffer_dispose(&exported.input);
 }
 
 void request_upgrade(Request *req, UpgradedFn *done, void *data)

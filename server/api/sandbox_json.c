@@ -58,7 +58,7 @@ static void add_health(cJSON *preview, const Sandbox *sandbox)
 
     json_add_string(preview, "status", guest_preview_status(sandbox));
     COPY(preview, told, cJSON_IsNumber, "last_http_status");
-    COPY(preview, told, cJSON_IsString, "last_checked_at", "build_error_message");
+    COPY(preview, told, cJSON_IsString, "last_checked_at", "error_message", "build_error_message");
 }
 
 static void add_previews(cJSON *json, const Sandbox *sandbox, const cJSON *ports)

@@ -39,7 +39,7 @@ static void finish(GuestCall *guest, const HttpResponse *response, const GError 
     } else if (guest->done_json) {
         guest->done_json(guest->data, NULL, error);
     } else if (guest->done) {
-        guest->done(guest->data, error ? NULL : response, error);
+        guest->done(guest->data, response, error);
     }
     guest_call_free(&guest->call);
 }

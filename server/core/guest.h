@@ -7,8 +7,8 @@
 
 extern const Module GUEST_MODULE;
 
-/* As http_start, with `request->url` a path. A reply of 400 or more arrives as the error that it describes,
- * and no reply as ERROR_SANDBOX_UNAVAILABLE. It also fails when the sandbox ends. */
+/* As http_start, with `request->url` a path. A reply of 400 or more comes with the error that it describes,
+ * and no reply is ERROR_SANDBOX_UNAVAILABLE. It also fails when the sandbox ends. */
 Call *guest_request(Sandbox *sandbox, const HttpRequest *request, HttpDoneFn *done, void *data);
 /* http_resume for such a call. */
 void guest_resume(Call *call);

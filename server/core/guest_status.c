@@ -51,7 +51,8 @@ void guest_accept_status(Sandbox *sandbox, const cJSON *status)
     const char *now = guest_preview_status(sandbox);
     if (!str_equal(now, before) && str_equal(now, "ready"))
         sandbox_announce(sandbox, "preview.health.ok", NULL, "the app answers");
-    else if (!str_equal(now, before) && (str_equal(now, "down") || str_equal(now, "error")))
+    else if (!str_equal(now, before) &&
+             (str_equal(now, "error") || (str_equal(now, "down") && str_equal(before, "ready"))))
         sandbox_announce(sandbox, "preview.health.failed", "warning", "the app does not answer");
     sandbox_notify(sandbox, SANDBOX_GUEST_STATUS, NULL);
 }

@@ -72,7 +72,8 @@ static void on_paused(void *data, const GError *error)
 static void watch_warming(void)
 {
     const char *status = guest_preview_status(warming);
-    bool ready = sandbox_is_awake(warming) && (str_equal(status, "ready") || str_equal(status, "none"));
+    bool has_app = *warming->record.template && !str_equal(status, "none");
+    bool ready = sandbox_is_awake(warming) && (!has_app || str_equal(status, "ready"));
 
     if (warming->record.state > SANDBOX_RUNNING || now_ms() - warming->record.created_at > WARM_DEADLINE_MS)
         give_up("its app did not start");
