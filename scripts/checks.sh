@@ -31,8 +31,9 @@ check_ports() {
     check_port "$BRIDGE:$(setting SANDBOXD_EGRESS_PORT 9100)" "SANDBOXD_EGRESS_PORT in .env"
 }
 
+# In a project of its own, because Compose 1 would link the container to the running service, and fail.
 check_settings() {
-    quietly compose run --rm -T --no-deps sandboxd sandboxd check-config </dev/null ||
+    COMPOSE_PROJECT=sandboxd-check quietly compose run --rm -T --no-deps sandboxd sandboxd check-config </dev/null ||
         die "correct that setting in $ENV_FILE and run this again"
 }
 
