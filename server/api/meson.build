@@ -2,6 +2,7 @@ api_dependencies = [core_dep, dependency('libh2o-evloop', include_type: 'system'
 api = static_library(
   'api',
   files(
+    'agent_routes.c',
     'command_routes.c',
     'event_routes.c',
     'file_routes.c',
@@ -16,7 +17,9 @@ api = static_library(
     'sandbox_json.c',
     'sandbox_routes.c',
     'server.c',
+    'task_routes.c',
     'tenant_routes.c',
+    'thread_routes.c',
     'unversioned_routes.c',
   ),
   embed.process(

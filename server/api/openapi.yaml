@@ -1032,11 +1032,301 @@ paths:
 
   # Agents and tasks
 
+  # Agents, tasks and threads
+  /v1/agents:
+    get:
+      operationId: listAgents
+      summary: The agents, each with the tenant's provider for it
+      responses:
+        "200":
+          description: The agents
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [providers]
+                properties:
+                  providers: { type: array, items: { $ref: "#/components/schemas/Agent" } }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/agents/{agent}/api-key:
+    parameters: [{ $ref: "#/components/parameters/Agent" }]
+    post:
+      operationId: connectProvider
+      summary: Connect a model provider (admin)
+      description: >-
+        The key is tried first. A refused one is a 400 and changes nothing; one that cannot be tried is kept,
+        with `checked` false. No route returns it.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                api_key: { type: string, maxLength: 4096, description: May be left out if base_url needs none }
+                base_url: { type: string, description: "Of a compatible provider, with or without /v1" }
+                api: { type: string, enum: [anthropic, openai] }
+                model: { type: string, maxLength: 200, description: For tasks that name none }
+      responses:
+        "200":
+          description: Connected
+          content:
+            application/json:
+              schema:
+                allOf:
+                  - { $ref: "#/components/schemas/Agent" }
+                  - { type: object, required: [provider], properties: { provider: { type: string } } }
+        default: { $ref: "#/components/responses/PlainError" }
+  /v1/agents/{agent}/disconnect:
+    parameters: [{ $ref: "#/components/parameters/Agent" }]
+    post:
+      operationId: disconnectProvider
+      summary: Erase the key connected for an agent (admin)
+      responses:
+        "204": { description: Erased }
+        default: { $ref: "#/components/responses/PlainError" }
+  /v1/sandboxes/{id}/tasks:
+    parameters: [{ $ref: "#/components/parameters/Id" }]
+    post:
+      operationId: createTask
+      summary: Give an agent a prompt
+      description: >-
+        Prompts on a thread queue. Of tasks without a thread, one runs at a time and another is a 409
+        `task_in_progress`. With no provider for the agent, it is a 409 that says how to connect one.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [prompt]
+              properties:
+                prompt: { type: string, maxLength: 131072 }
+                agent: { type: string }
+                thread_id: { type: string }
+                continue: { type: boolean, description: "Without a thread: false begins a new conversation" }
+                model: { type: string, maxLength: 200 }
+                permissions: { $ref: "#/components/schemas/Permissions" }
+                timeout_s: { type: integer, minimum: 0, maximum: 86400, description: 0 means 600 }
+                checks: { type: boolean, description: False skips the build and health checks }
+                images:
+                  type: array
+                  maxItems: 8
+                  items:
+                    type: object
+                    required: [media_type, data]
+                    properties:
+                      media_type: { type: string, enum: [image/png, image/jpeg, image/gif, image/webp] }
+                      data: { type: string, description: "Base64; 5 MiB each, 15 MiB in all" }
+      responses:
+        "202":
+          description: Started or queued
+          content:
+            application/json:
+              schema:
+                allOf:
+                  - { $ref: "#/components/schemas/TaskProgress" }
+                  - { type: object, required: [sandbox_id, events_url], properties: { events_url: { type: string } } }
+        default: { $ref: "#/components/responses/Error" }
+    get:
+      operationId: listTasks
+      summary: The sandbox's tasks, newest first
+      parameters:
+        - { name: thread_id, in: query, schema: { type: string } }
+        - { name: before, in: query, description: A task's id, schema: { type: string } }
+        - { name: limit, in: query, schema: { type: integer, minimum: 1, maximum: 100 } }
+      responses:
+        "200":
+          description: The tasks
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [tasks]
+                properties:
+                  tasks: { type: array, items: { $ref: "#/components/schemas/TaskSummary" } }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/sandboxes/{id}/tasks/{task}:
+    parameters: [{ $ref: "#/components/parameters/Id" }, { $ref: "#/components/parameters/Task" }]
+    get:
+      operationId: getTask
+      summary: A task's progress or, once it has ended, its result
+      responses:
+        "200":
+          description: The task
+          content:
+            application/json:
+              schema:
+                oneOf:
+                  - { $ref: "#/components/schemas/TaskProgress" }
+                  - { $ref: "#/components/schemas/TaskResult" }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/sandboxes/{id}/tasks/{task}/events:
+    parameters: [{ $ref: "#/components/parameters/Id" }, { $ref: "#/components/parameters/Task" }]
+    get:
+      operationId: streamTaskEvents
+      summary: A task's events, past and live, until `done`
+      description: >-
+        Ids count from 0. The types are status, checkpoint, text, thought, message, tool (a ToolCall), plan,
+        usage, decision (a Decision), decision_closed, notice, build and done (a TaskResult). It wakes nothing.
+      parameters: [{ $ref: "#/components/parameters/Since" }]
+      responses:
+        "200": { $ref: "#/components/responses/EventStream" }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/sandboxes/{id}/tasks/{task}/cancel:
+    parameters: [{ $ref: "#/components/parameters/Id" }, { $ref: "#/components/parameters/Task" }]
+    post:
+      operationId: cancelTask
+      summary: End a task and all that its agent started
+      responses:
+        "200":
+          description: Whatever state the task was in
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [id, status]
+                properties:
+                  id: { type: string }
+                  status: { const: cancelling }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/sandboxes/{id}/tasks/{task}/decisions/{decision}:
+    parameters:
+      - { $ref: "#/components/parameters/Id" }
+      - { $ref: "#/components/parameters/Task" }
+      - { name: decision, in: path, required: true, schema: { type: string } }
+    post:
+      operationId: answerDecision
+      summary: Answer an agent's request for a permission
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              description: One of the two
+              properties:
+                allow: { type: boolean }
+                option: { type: string, description: The id of one of the decision's options }
+      responses:
+        "204": { description: Answered }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/sandboxes/{id}/tasks/{task}/diff:
+    parameters: [{ $ref: "#/components/parameters/Id" }, { $ref: "#/components/parameters/Task" }]
+    get:
+      operationId: getTaskDiff
+      summary: What changed in the app directory during a task
+      parameters:
+        - { name: path, in: query, description: Only this file or folder, schema: { type: string } }
+      responses:
+        "200":
+          description: The changes
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [files, diff, truncated]
+                properties:
+                  files:
+                    type: array
+                    items:
+                      type: object
+                      required: [path, status]
+                      properties:
+                        path: { type: string }
+                        status: { type: string, enum: [added, modified, deleted] }
+                        additions: { type: integer }
+                        deletions: { type: integer }
+                  diff: { type: string, description: A unified diff }
+                  truncated: { type: boolean }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/sandboxes/{id}/tasks/{task}/revert:
+    parameters: [{ $ref: "#/components/parameters/Id" }, { $ref: "#/components/parameters/Task" }]
+    post:
+      operationId: revertTask
+      summary: Undo the file changes of a task and of the later ones of its thread
+      description: If someone else has changed one of those files, it is a 409 whose `error.conflicts` lists them.
+      requestBody: { $ref: "#/components/requestBodies/Revert" }
+      responses:
+        "200": { $ref: "#/components/responses/Reverted" }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/sandboxes/{id}/tasks/{task}/unrevert:
+    parameters: [{ $ref: "#/components/parameters/Id" }, { $ref: "#/components/parameters/Task" }]
+    post:
+      operationId: unrevertTask
+      summary: Undo the revert that took back this task
+      requestBody: { $ref: "#/components/requestBodies/Revert" }
+      responses:
+        "200": { $ref: "#/components/responses/Reverted" }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/sandboxes/{id}/threads:
+    parameters: [{ $ref: "#/components/parameters/Id" }]
+    post:
+      operationId: createThread
+      summary: Begin a conversation with an agent
+      requestBody:
+        content:
+          application/json:
+            schema:
+              allOf:
+                - { $ref: "#/components/schemas/ThreadFields" }
+                - { type: object, properties: { agent: { type: string } } }
+      responses:
+        "201": { $ref: "#/components/responses/Thread" }
+        default: { $ref: "#/components/responses/Error" }
+    get:
+      operationId: listThreads
+      summary: The sandbox's threads, newest first
+      responses:
+        "200":
+          description: The threads
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [threads]
+                properties:
+                  threads: { type: array, items: { $ref: "#/components/schemas/Thread" } }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/sandboxes/{id}/threads/{thread}:
+    parameters: [{ $ref: "#/components/parameters/Id" }, { $ref: "#/components/parameters/Thread" }]
+    get:
+      operationId: getThread
+      summary: A thread
+      responses:
+        "200": { $ref: "#/components/responses/Thread" }
+        default: { $ref: "#/components/responses/Error" }
+    patch:
+      operationId: updateThread
+      summary: Change a thread's title, or the defaults of its later tasks
+      requestBody: { $ref: "#/components/requestBodies/ThreadFields" }
+      responses:
+        "200": { $ref: "#/components/responses/Thread" }
+        default: { $ref: "#/components/responses/Error" }
+    delete:
+      operationId: endThread
+      summary: Cancel a thread's tasks and end its agent; the history stays
+      responses:
+        "204": { description: Ended }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/sandboxes/{id}/threads/{thread}/fork:
+    parameters: [{ $ref: "#/components/parameters/Id" }, { $ref: "#/components/parameters/Thread" }]
+    post:
+      operationId: forkThread
+      summary: Copy the conversation into a new thread on the same files
+      requestBody: { $ref: "#/components/requestBodies/ThreadFields" }
+      responses:
+        "201": { $ref: "#/components/responses/Thread" }
+        default: { $ref: "#/components/responses/Error" }
+
 components:
   securitySchemes:
     bearer: { type: http, scheme: bearer }
 
   parameters:
+    Agent: { name: agent, in: path, required: true, schema: { type: string } }
+    Task: { name: task, in: path, required: true, schema: { type: string } }
+    Thread: { name: thread, in: path, required: true, schema: { type: string } }
     Id: { name: id, in: path, required: true, schema: { type: string } }
     Since:
       name: since
@@ -1063,6 +1353,17 @@ components:
     IfNoneMatch: { name: If-None-Match, in: header, schema: { type: string } }
 
   requestBodies:
+    Revert:
+      content:
+        application/json:
+          schema:
+            type: object
+            properties:
+              force: { type: boolean, description: Go ahead in spite of conflicts }
+    ThreadFields:
+      content:
+        application/json:
+          schema: { $ref: "#/components/schemas/ThreadFields" }
     Bytes:
       content: { application/octet-stream: {} }
     CreateSandbox:
@@ -1085,6 +1386,22 @@ components:
       content:
         application/json:
           schema: { $ref: "#/components/schemas/Tenant" }
+    Reverted:
+      description: Done, now or before
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [task_id, status, files_changed]
+            properties:
+              task_id: { type: string }
+              status: { type: string, enum: [reverted, restored] }
+              files_changed: { type: array, items: { type: string } }
+    Thread:
+      description: The thread
+      content:
+        application/json:
+          schema: { $ref: "#/components/schemas/Thread" }
     Error:
       description: A failure. A missing or bad credential has the plain form.
       content:
@@ -1193,6 +1510,7 @@ components:
             code: { type: string }
             message: { type: string }
             retryable: { type: boolean }
+            conflicts: { type: array, items: { type: string }, description: The files that stop a revert }
     Time: { type: string, description: RFC 3339, pattern: "^\\d{4}-\\d\\d-\\d\\dT" }
     Preset:
       type: object
@@ -1677,3 +1995,157 @@ components:
         effective: { $ref: "#/components/schemas/ManifestProcesses" }
 
     # Agents and tasks
+    Agent:
+      type: object
+      required: [id, label, installed_state, status, method, supports_oauth, supports_api_key, runnable, usable]
+      properties:
+        id: { type: string }
+        label: { type: string }
+        installed_state: { type: string, enum: [installed, not_installed, unknown] }
+        status: { type: string, enum: [connected, needs_login], description: Whether it has a provider of its own }
+        method: { type: string }
+        supports_oauth: { type: boolean }
+        supports_api_key: { type: boolean }
+        runnable: { type: boolean }
+        usable: { type: boolean, description: "Whether a task would find a provider, its own or another's" }
+        source: { type: string, description: "The agent that the provider was connected for, or free_tier" }
+        api: { type: string, enum: [anthropic, openai] }
+        base_url: { type: string }
+        model: { type: string }
+        models: { type: array, items: { type: string }, description: What the provider listed when connected }
+        checked: { type: boolean }
+        check_error: { type: string }
+    Permissions: { type: string, enum: [auto, ask] }
+    ThreadFields:
+      type: object
+      properties:
+        title: { type: string, maxLength: 200 }
+        model: { type: string, maxLength: 200 }
+        permissions: { $ref: "#/components/schemas/Permissions" }
+    Thread:
+      type: object
+      required: [id, sandbox_id, agent, permissions, status, implicit, task_count, created_at, updated_at]
+      properties:
+        id: { type: string }
+        sandbox_id: { type: string }
+        agent: { type: string }
+        title: { type: string }
+        model: { type: string }
+        permissions: { $ref: "#/components/schemas/Permissions" }
+        status: { type: string, enum: [idle, working, needs_decision, ended] }
+        implicit: { type: boolean, description: Made for tasks that name no thread }
+        forked_from: { type: string }
+        active_task_id: { type: string }
+        task_count: { type: integer }
+        created_at: { $ref: "#/components/schemas/Time" }
+        updated_at: { $ref: "#/components/schemas/Time" }
+        ended_at: { $ref: "#/components/schemas/Time" }
+    ToolCall:
+      type: object
+      required: [name, status, path]
+      properties:
+        id: { type: string }
+        name: { type: string }
+        title: { type: string }
+        kind: { type: string, description: "read, edit, delete, move, search, execute, think, fetch or other" }
+        status: { type: string, description: "pending, in_progress, completed or failed" }
+        path: { type: string, description: The file or the command }
+        output: { type: string }
+        diffs:
+          type: array
+          items:
+            type: object
+            properties:
+              path: { type: string }
+              old_text: { type: string }
+              new_text: { type: string }
+              too_large: { type: boolean }
+    Decision:
+      type: object
+      required: [id, tool, options]
+      properties:
+        id: { type: string }
+        tool: { $ref: "#/components/schemas/ToolCall" }
+        options:
+          type: array
+          items:
+            type: object
+            properties:
+              id: { type: string }
+              name: { type: string }
+              kind: { type: string, description: "allow_once, allow_always, reject_once or reject_always" }
+    TaskOutline:
+      type: object
+      required: [id, thread_id, agent, status, created_at]
+      properties:
+        id: { type: string }
+        sandbox_id: { type: string }
+        thread_id: { type: string }
+        agent: { type: string }
+        prompt: { type: string }
+        status: { type: string, enum: [running, succeeded, failed, cancelled] }
+        phase: { type: string, enum: [queued, starting, checkpoint, agent_running, build_check, health_check] }
+        waiting_for: { type: string, enum: [thread, memory] }
+        queue_position: { type: integer, description: 1 is next }
+        decisions: { type: array, items: { $ref: "#/components/schemas/Decision" } }
+        created_at: { $ref: "#/components/schemas/Time" }
+    TaskProgress:
+      allOf:
+        - { $ref: "#/components/schemas/TaskOutline" }
+        - { type: object, properties: { status: { const: running } } }
+    TaskSummary:
+      allOf:
+        - { $ref: "#/components/schemas/TaskOutline" }
+        - type: object
+          required: [prompt, can_revert, reverted]
+          properties:
+            agent_message: { type: string }
+            error_message: { type: string }
+            files_changed: { type: array, items: { type: string } }
+            checkpoint_id: { type: string }
+            can_revert: { type: boolean }
+            reverted: { type: boolean }
+            image_count: { type: integer }
+    TaskResult:
+      type: object
+      required:
+        [id, thread_id, agent, status, files_changed, build_ok, build_status, app_healthy, duration_ms, tokens,
+         created_at, started_at, finished_at]
+      properties:
+        id: { type: string }
+        sandbox_id: { type: string }
+        thread_id: { type: string }
+        agent: { type: string }
+        prompt: { type: string }
+        status: { type: string, enum: [succeeded, failed, cancelled] }
+        failure_reason: { type: string, enum: [agent_error, agent_timeout, cancelled, sandbox_unavailable, internal] }
+        failure_cause:
+          type: string
+          enum: [provider_auth, rate_limited, budget_exceeded, provider_unavailable, no_provider, agent_crashed, agent_unavailable]
+        error_message: { type: string }
+        stop_reason: { type: string, enum: [end_turn, max_tokens, max_turn_requests, refusal, cancelled] }
+        agent_message_final: { type: string }
+        files_changed: { type: array, items: { type: string } }
+        checkpoint_id: { type: string }
+        build_ok: { type: boolean }
+        build_status: { type: string, enum: [passed, failed, skipped] }
+        build_error_message: { type: string }
+        preview_status_after: { type: string, enum: [starting, ready, down, error, none] }
+        preview_ok: { type: boolean }
+        preview_error_message: { type: string }
+        app_healthy: { type: boolean }
+        duration_ms: { type: integer }
+        tokens:
+          type: object
+          required: [input, output, reasoning, cache_read, cache_write, total, cost]
+          properties:
+            input: { type: integer }
+            output: { type: integer }
+            reasoning: { type: integer }
+            cache_read: { type: integer }
+            cache_write: { type: integer }
+            total: { type: integer }
+            cost: { type: number, description: US dollars }
+        created_at: { $ref: "#/components/schemas/Time" }
+        started_at: { $ref: "#/components/schemas/Time" }
+        finished_at: { $ref: "#/components/schemas/Time" }

@@ -3,6 +3,7 @@
 #include "core/guest.h"
 #include "core/idle.h"
 #include "core/spec.h"
+#include "core/tasks.h"
 
 #define DEFAULT_WEB_PORT 3000
 #define MAX_LISTED 1000
@@ -159,8 +160,10 @@ cJSON *sandbox_to_json(const Sandbox *sandbox)
     const SandboxRecord *record = &sandbox->record;
     cJSON *json = shared_fields(sandbox);
     cJSON *ports = sandbox_exposed_ports(sandbox);
+    g_autoptr(cJSON) task = task_active(sandbox, NULL);
 
     add_previews(json, sandbox, ports);
+    json_add_string(json, "active_task_id", json_string(task, "id"));
     json_add(json, "ports", ports);
     json_add(json, "listening_ports", listening_ports(sandbox->guest_status));
     json_add(json, "processes", processes_to_json(live_status(sandbox)));
@@ -211,6 +214,6 @@ cJSON *sandbox_runtime_to_json(const Sandbox *sandbox)
     add_health(preview, sandbox);
     COPY(preview, json_item(status, "preview"), cJSON_IsNumber, "pid", "restarts");
     json_add(json, "processes", processes_to_json(status));
-    json_add(json, "active_task", cJSON_CreateNull());
+    json_add(json, "active_task", task_active(sandbox, NULL) ?: cJSON_CreateNull());
     return json;
 }

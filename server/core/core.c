@@ -1,5 +1,6 @@
 #include "core/core.h"
 
+#include "core/agents.h"
 #include "core/auth.h"
 #include "core/data_dir.h"
 #include "core/guest.h"
@@ -8,19 +9,23 @@
 #include "core/policy.h"
 #include "core/pool.h"
 #include "core/pressure.h"
+#include "core/providers.h"
 #include "core/reconcile.h"
 #include "core/sandbox.h"
 #include "core/settings.h"
 #include "core/spec.h"
+#include "core/tasks.h"
+#include "core/vendors.h"
 #include "store/store.h"
 
 const Runtime *runtime = &DOCKER_RUNTIME;
 
 /* In the order that they start. The link and the runtime come last, as they begin to call the others. */
 static const Module *const MODULES[] = {
-    &DATA_DIR_MODULE, &SETTINGS_MODULE,     &TENANT_MODULE, &POLICY_MODULE,    &AUTH_MODULE,
-    &SPEC_MODULE,     &SANDBOX_MODULE,      &GUEST_MODULE,  &IDLE_MODULE,      &PRESSURE_MODULE,
-    &POOL_MODULE,     &TENANT_CLOSE_MODULE, &LINK_MODULE,   &RECONCILE_MODULE,
+    &DATA_DIR_MODULE, &SETTINGS_MODULE,     &TENANT_MODULE,    &POLICY_MODULE, &AUTH_MODULE,
+    &SPEC_MODULE,     &SANDBOX_MODULE,      &GUEST_MODULE,     &IDLE_MODULE,   &PRESSURE_MODULE,
+    &POOL_MODULE,     &TENANT_CLOSE_MODULE, &VENDORS_MODULE,   &AGENTS_MODULE, &PROVIDERS_MODULE,
+    &TASKS_MODULE,    &LINK_MODULE,         &RECONCILE_MODULE,
 };
 
 bool core_check(GError **error)

@@ -1,12 +1,15 @@
 /* The schema's version is the number of migrations applied. A released migration never changes. */
 #include "store/sql.h"
 
+#include "agents.sql.h"
 #include "sandboxes.sql.h"
 
 EMBED(sandboxes_sql, "server/store/migrations/sandboxes.sql");
+EMBED(agents_sql, "server/store/migrations/agents.sql");
 
 static const char *const MIGRATIONS[] = {
     sandboxes_sql,
+    agents_sql,
 };
 
 bool store_migrate(GError **error)

@@ -4,3 +4,4 @@ export * from './eventually.mjs';
 export * from './http.mjs';
 export * from './sandbox.mjs';
 export * from './stack.mjs';
+export * from './tasks.mjs';

@@ -1,0 +1,157 @@
+// Tasks with the real agents: events, checks, cancelling and permissions.
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import {
+  api, containerOf, createSandbox, docker, eventually, exec, modelRequests, otherTenant, preview, runTask, sh, startTask,
+} from '../lib/index.mjs';
+
+// The quickest to start, for what is the same with all.
+const QUICK = { agent: 'claude-code' };
+
+const blank = async (t, fields, owner) => (await createSandbox(t, { template: 'blank', ...fields }, owner)).id;
+const isRunning = async (id, pattern) => (await exec(id, ['pgrep', '-f', pattern])).exit_code === 0;
+const ofType = (events, wanted) => events.filter(({ type }) => type === wanted).map(({ data }) => data);
+const staticSite = (build) =>
+  String.raw`printf 'version: 1\nweb:\n  command: python3 -m http.server 3000\n  port: 3000\nbuild:\n  command: ${build}\n' > sandbox.yaml`;
+
+for (const agent of ['opencode', 'claude-code', 'codex']) {
+  test(agent, async (t) => {
+    const id = await blank(t, { env: { APP_MODE: 'visible', STRIPE_KEY: 'hidden' } });
+
+    await t.test('builds an app, and knows its surroundings', async () => {
+      const prompt = `site ${id}
+RUN: ${staticSite('test -s index.html')}
+RUN: echo "mode $APP_MODE$STRIPE_KEY" | tee index.html
+SAY: It is up.`;
+      const events = await (await startTask(id, { agent, prompt })).events();
+      const result = events.at(-1).data;
+
+      assert.deepEqual([result.status, result.build_status, result.app_healthy], ['succeeded', 'passed', true], JSON.stringify(result));
+      assert.deepEqual(result.files_changed, ['index.html', 'sandbox.yaml']);
+      assert.ok(result.tokens.total > 0);
+      assert.equal((await preview(id)).text, 'mode visible\n');
+      assert.equal(await sh(id, 'ls -A app | xargs'), 'index.html sandbox.yaml');
+
+      assert.deepEqual(events.map((event) => event.id), [...events.keys()]);
+      assert.deepEqual(ofType(events, 'message'), [{ role: 'agent', text: 'It is up.' }]);
+      assert.equal(ofType(events, 'text').map(({ text }) => text).join(''), 'It is up.');
+      const tool = ofType(events, 'tool').at(-1);
+      assert.equal(tool.status, 'completed');
+      assert.match(tool.path, /tee index.html/);
+      assert.match(tool.output, /mode visible/);
+      assert.ok(ofType(events, 'usage').length > 0);
+      assert.match(JSON.stringify(await modelRequests(`site ${id}`)), /Port 3000 is previewed at/);
+    });
+
+    await t.test('is cancelled with all that it started', async () => {
+      const task = await startTask(id, { agent, prompt: 'go\nRUN: setsid sleep 1001 >/dev/null 2>&1 & sleep 1002' });
+      await eventually(async () => (await isRunning(id, '^sleep 1001')) && isRunning(id, '^sleep 1002'));
+      await task.cancel();
+      const result = await task.result();
+      assert.deepEqual([result.status, result.failure_reason, result.preview_ok], ['cancelled', 'cancelled', undefined]);
+      assert.equal(await isRunning(id, '^sleep 100'), false);
+    });
+
+    await t.test('resumes after a stop, with another model, and asks for a permission', async () => {
+      await api.post(`/v1/sandboxes/${id}/stop`, {}, { expect: 200 });
+      const prompt = `later ${id}\nRUN: echo yes > asked`;
+      const task = await startTask(id, { agent, prompt, permissions: 'ask', model: 'gpt-5.4' });
+      const decision = await task.until(({ type }) => type === 'decision');
+      assert.deepEqual((await task.get()).decisions, [decision]);
+      assert.equal((await exec(id, 'test -e app/asked')).exit_code, 1);
+
+      const answer = (fields, expect) => api.post(`${task.path}/decisions/${decision.id}`, fields, { expect });
+      await answer({}, 400);
+      await answer({ option: 'no such' }, 400);
+      await answer({ allow: true }, 204);
+      await answer({ allow: true }, 404);
+      assert.deepEqual((await task.result()).files_changed, ['asked']);
+      const requests = await modelRequests(`later ${id}`);
+      assert.ok(requests.some(({ body }) => body.model === 'gpt-5.4' && JSON.stringify(body).includes(`site ${id}`)));
+    });
+  });
+}
+
+test('bad input is refused with its cause, and leaves nothing', async (t) => {
+  const id = await blank(t);
+  for (const [fields, cause] of [
+    [{}, /prompt/],
+    [{ prompt: ' \n' }, /blank/],
+    [{ prompt: 'p', agent: 'minimax' }, /opencode, claude-code, codex/],
+    [{ prompt: 'p', model: 'm'.repeat(201) }, /model/],
+    [{ prompt: 'p', timeout_s: 86401 }, /timeout_s/],
+    [{ prompt: 'p', permissions: 'never' }, /permissions/],
+    [{ prompt: 'p', images: [{ media_type: 'image/svg+xml', data: 'AAAA' }] }, /media_type/],
+    [{ prompt: 'p', images: [{ media_type: 'image/png', data: 'data:image/png;base64,AA' }] }, /base64/],
+  ]) {
+    assert.match((await api.post(`/v1/sandboxes/${id}/tasks`, fields, { expect: 400 })).body.error.message, cause);
+  }
+  await api.post(`/v1/sandboxes/${id}/tasks`, { prompt: 'p', thread_id: 'nothing' }, { expect: 404 });
+  await api.get(`/v1/sandboxes/${id}/tasks/nothing/events`, { expect: 404 });
+  assert.deepEqual((await api.get(`/v1/sandboxes/${id}/threads`)).body.threads, []);
+});
+
+test('a running task holds its sandbox, and says so if that is stopped under it', async (t) => {
+  const id = await blank(t);
+  const task = await startTask(id, { ...QUICK, prompt: 'go\nWAIT: 300' });
+  await task.until(({ data }) => data.phase === 'agent_running');
+
+  for (const path of ['tasks', 'stop']) {
+    const { body } = await api.post(`/v1/sandboxes/${id}/${path}`, { prompt: 'second' }, { expect: 409 });
+    assert.equal(body.error.code, 'task_in_progress');
+  }
+  assert.equal((await api.get(`/v1/sandboxes/${id}`)).body.active_task_id, task.id);
+  await otherTenant.get(task.path, { expect: 404 });
+  await otherTenant.get(`/v1/sandboxes/${await blank(t, {}, otherTenant)}/tasks/${task.id}`, { expect: 404 });
+
+  await docker('kill', (await containerOf(id)).Id);
+  const events = await task.events();
+  assert.equal(events.at(-1).data.failure_reason, 'sandbox_unavailable');
+  assert.match(events.at(-1).data.error_message, /stopped under the task/);
+
+  await t.test('its history is readable and resumable while the sandbox sleeps', async () => {
+    const ids = async (query, headers) => {
+      const seen = [];
+      for await (const event of await api.events(`${task.path}/events${query}`, { headers })) seen.push(Number(event.id));
+      return seen;
+    };
+    const all = events.map((event) => event.id);
+    assert.deepEqual(await ids('', { 'last-event-id': '1' }), all.slice(2));
+    assert.deepEqual(await ids('?since=1', { 'last-event-id': '3' }), all.slice(1));
+    assert.deepEqual(await ids('?since=999'), []);
+    assert.equal((await task.get()).status, 'failed');
+    assert.equal((await api.get(`/v1/sandboxes/${id}`)).body.status, 'stopped');
+  });
+});
+
+test('a timeout, a refusal and a crash each end the task in their own way', async (t) => {
+  const id = await blank(t);
+  const asking = await startTask(id, { ...QUICK, prompt: 'go\nRUN: touch refused', permissions: 'ask' });
+  const decision = await asking.until(({ type }) => type === 'decision');
+  await api.post(`${asking.path}/decisions/${decision.id}`, { allow: false }, { expect: 204 });
+  assert.deepEqual((await asking.result()).files_changed, []);
+
+  const late = await (await startTask(id, { ...QUICK, prompt: 'go\nRUN: sleep 1003', timeout_s: 3 })).result();
+  assert.deepEqual([late.status, late.failure_reason], ['failed', 'agent_timeout']);
+  assert.equal(await isRunning(id, '^sleep 1003'), false);
+
+  const task = await startTask(id, { ...QUICK, prompt: 'go\nWAIT: 300' });
+  await task.until(({ data }) => data.phase === 'agent_running');
+  await sh(id, "kill -KILL $(pgrep -f '^node .*claude-agent-acp')");
+  const crashed = await task.result();
+  assert.deepEqual([crashed.failure_reason, crashed.failure_cause], ['agent_error', 'agent_crashed']);
+});
+
+test('a failed build is reported, in the result and the feed, without failing the task', async (t) => {
+  const id = await blank(t);
+  const result = await runTask(id, { ...QUICK, prompt: `go\nRUN: ${staticSite('cat missing.html')}` });
+  assert.deepEqual([result.build_ok, result.build_status, result.preview_ok, result.app_healthy], [false, 'failed', true, false]);
+  assert.match(result.build_error_message, /missing.html: No such file/);
+
+  const types = [];
+  for await (const { json } of await api.events(`/v1/events?since=0&sandbox_id=${id}`)) {
+    if (json.task_id === result.id) types.push(json.type);
+    if (json.type === 'task.completed') break;
+  }
+  assert.deepEqual(types, ['task.started', 'task.build.failed', 'task.completed']);
+});
