@@ -224,7 +224,7 @@ static bool revert(Request *req, GError **error)
 }
 
 const Route TASK_ROUTES[] = {
-    {"POST", "/v1/sandboxes/{id}/tasks", ACCESS_WRITE, create_task, 0},
+    {"POST", "/v1/sandboxes/{id}/tasks", ACCESS_WRITE, create_task, ROUTE_LARGE_JSON},
     {"GET", "/v1/sandboxes/{id}/tasks", ACCESS_READ, list_tasks, 0},
     {"GET", "/v1/sandboxes/{id}/tasks/{task}", ACCESS_READ, get_task, 0},
     {"GET", "/v1/sandboxes/{id}/tasks/{task}/events", ACCESS_READ, get_events, 0},

@@ -104,7 +104,7 @@ test('a running task holds its sandbox, and says so if that is stopped under it'
   await otherTenant.get(task.path, { expect: 404 });
   await otherTenant.get(`/v1/sandboxes/${await blank(t, {}, otherTenant)}/tasks/${task.id}`, { expect: 404 });
 
-  await docker('kill', (await containerOf(id)).Id);
+  await docker('stop', (await containerOf(id)).Id);
   const events = await task.events();
   assert.equal(events.at(-1).data.failure_reason, 'sandbox_unavailable');
   assert.match(events.at(-1).data.error_message, /stopped under the task/);

@@ -40,6 +40,14 @@ struct Turn {
 };
 
 static GList *turns;
+static ev_signal terminate;
+static bool sandbox_is_stopping;
+
+/* Agents and builds die with the sandbox. That is no result of theirs: the control plane knows the reason. */
+static void on_terminate(struct ev_loop *loop, ev_signal *watcher, int events)
+{
+    sandbox_is_stopping = true;
+}
 
 static bool has_ended_early(const Turn *turn)
 {
@@ -60,9 +68,12 @@ static void end_early(Turn *turn, const char *reason, const char *cause, const c
 static void on_checked(void *data, const GError *unused)
 {
     Turn *turn = data;
-    cJSON *tokens = transcript_tokens(turn->transcript);
 
     turn->pending = NULL;
+    if (sandbox_is_stopping)
+        return;
+
+    cJSON *tokens = transcript_tokens(turn->transcript);
     turn->stage = STAGE_FINISHED;
     if (!has_ended_early(turn))
         json_add_string(turn->result, "status", "succeeded");
@@ -343,6 +354,11 @@ bool turn_start(const char *id, const cJSON *request, GError **error)
         return false;
     if (g_mkdir_with_parents(config_app_dir(), 0755) < 0)
         return FAIL_ERRNO(error, "create the app directory");
+
+    if (!ev_is_active(&terminate)) {
+        ev_signal_init(&terminate, on_terminate, SIGTERM);
+        ev_signal_start(EV_DEFAULT, &terminate);
+    }
 
     Turn *turn = g_new0(Turn, 1);
     turn->id = g_strdup(id);
