@@ -1,6 +1,7 @@
 #include "config.h"
 
 #include "lib/env.h"
+#include "lib/reach.h"
 #include "lib/wire.h"
 
 Config config;
@@ -65,6 +66,5 @@ char *config_path(const char *relative)
 
 bool config_allows_address(const Address *address)
 {
-    return address_is_public(address) ||
-           address_in_ranges(address, (const char *const *)config.private_allow);
+    return reach_allows_url(address, (const char *const *)config.private_allow);
 }

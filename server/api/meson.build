@@ -4,6 +4,7 @@ api = static_library(
   files(
     'agent_routes.c',
     'command_routes.c',
+    'egress_routes.c',
     'event_routes.c',
     'file_routes.c',
     'forward.c',

@@ -395,6 +395,104 @@ paths:
         "200": { $ref: "#/components/responses/Purged" }
         default: { $ref: "#/components/responses/PlainError" }
 
+  # Egress and secrets
+  /v1/sandboxes/{id}/egress:
+    parameters: [{ $ref: "#/components/parameters/Id" }]
+    get:
+      operationId: getEgress
+      summary: What the sandbox may reach, and what the proxy refused it
+      description: >-
+        To allow a refused host, PATCH the sandbox with `egress.add`. The event `egress.refused` tells of new
+        refusals.
+      responses:
+        "200":
+          description: The policy and up to 100 refusals, latest first
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [mode, max_mode, allow, refusals]
+                properties:
+                  mode: { enum: [public, allowlist, none] }
+                  max_mode: { enum: [public, allowlist, none], description: The most open that the operator allows }
+                  allow: { type: array, items: { type: string } }
+                  refusals: { type: array, items: { $ref: "#/components/schemas/Refusal" } }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/sandboxes/{id}/egress/refusals:
+    parameters: [{ $ref: "#/components/parameters/Id" }]
+    delete:
+      operationId: clearRefusals
+      summary: Empty the list of refusals
+      responses:
+        "204": { description: Emptied }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/sandboxes/{id}/secrets:
+    parameters: [{ $ref: "#/components/parameters/Id" }]
+    get:
+      operationId: listSandboxSecrets
+      summary: The secrets of one sandbox, without their values
+      responses:
+        "200": { $ref: "#/components/responses/Secrets" }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/sandboxes/{id}/secrets/{name}:
+    parameters:
+      - { $ref: "#/components/parameters/Id" }
+      - { name: name, in: path, required: true, description: The variable that holds the placeholder, schema: { type: string } }
+    put:
+      operationId: putSandboxSecret
+      summary: Bind a secret to hosts, for one sandbox
+      description: Adding or removing a name restarts the app; a new value does not.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/SecretFields" }
+      responses:
+        "200":
+          description: The secret
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Secret" }
+        default: { $ref: "#/components/responses/Error" }
+    delete:
+      operationId: deleteSandboxSecret
+      summary: Delete a secret of one sandbox
+      responses:
+        "204": { description: Deleted }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/secrets:
+    get:
+      operationId: listTenantSecrets
+      summary: The secrets of all of the tenant's sandboxes, without their values
+      responses:
+        "200": { $ref: "#/components/responses/Secrets" }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/secrets/{name}:
+    parameters:
+      - { name: name, in: path, required: true, description: The variable that holds the placeholder, schema: { type: string } }
+    put:
+      operationId: putTenantSecret
+      summary: Bind a secret to hosts, for all of the tenant's sandboxes
+      description: Adding or removing a name restarts the app; a new value does not.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/SecretFields" }
+      responses:
+        "200":
+          description: The secret
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Secret" }
+        default: { $ref: "#/components/responses/Error" }
+    delete:
+      operationId: deleteTenantSecret
+      summary: Delete a secret of all of the tenant's sandboxes
+      responses:
+        "204": { description: Deleted }
+        default: { $ref: "#/components/responses/Error" }
+
   # Commands, processes and terminals
   /v1/sandboxes/{id}/exec:
     parameters: [{ $ref: "#/components/parameters/Id" }]
@@ -1381,6 +1479,15 @@ components:
               until: { type: integer, description: "Unix time in seconds, cut to the operator's maximum" }
 
   responses:
+    Secrets:
+      description: The secrets, by name
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [secrets]
+            properties:
+              secrets: { type: array, items: { $ref: "#/components/schemas/Secret" } }
     Tenant:
       description: The tenant
       content:
@@ -1482,7 +1589,8 @@ components:
     TenantPolicy:
       type: object
       description: What the operator lets a tenant do. A cap of -1 does not apply.
-      properties: {}
+      properties:
+        max_egress_mode: { enum: [public, allowlist, none], description: The most open egress mode }
     TenantFields:
       type: object
       properties:
@@ -1588,6 +1696,36 @@ components:
       properties:
         mode: { enum: [public, allowlist, none] }
         allow: { type: array, maxItems: 500, items: { type: string }, description: "Host names, and wildcards such as *.example.com" }
+        add: { type: array, writeOnly: true, items: { type: string }, description: Hosts to add to `allow` }
+    Refusal:
+      type: object
+      required: [host, port, reason, count, first_at, last_at]
+      properties:
+        host: { type: string }
+        port: { type: integer }
+        reason:
+          enum: [not_allowed, private_address, name_mismatch]
+          description: Only `not_allowed` is mended by allowing the host
+        count: { type: integer }
+        first_at: { $ref: "#/components/schemas/Time" }
+        last_at: { $ref: "#/components/schemas/Time" }
+    SecretFields:
+      type: object
+      required: [value, hosts]
+      properties:
+        value: { type: string, minLength: 8, maxLength: 8192 }
+        hosts: { type: array, minItems: 1, maxItems: 50, items: { type: string } }
+        allow_http: { type: boolean, description: Whether it may travel without TLS }
+        allow_url: { type: boolean, description: Whether it may go in a URL as well as in headers }
+    Secret:
+      type: object
+      required: [name, hosts, allow_http, allow_url, updated_at]
+      properties:
+        name: { type: string }
+        hosts: { type: array, items: { type: string } }
+        allow_http: { type: boolean }
+        allow_url: { type: boolean }
+        updated_at: { $ref: "#/components/schemas/Time" }
     SandboxFields:
       type: object
       properties:

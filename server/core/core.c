@@ -3,6 +3,7 @@
 #include "core/agents.h"
 #include "core/auth.h"
 #include "core/data_dir.h"
+#include "core/egress.h"
 #include "core/guest.h"
 #include "core/idle.h"
 #include "core/link.h"
@@ -12,9 +13,11 @@
 #include "core/providers.h"
 #include "core/reconcile.h"
 #include "core/sandbox.h"
+#include "core/secrets.h"
 #include "core/settings.h"
 #include "core/spec.h"
 #include "core/tasks.h"
+#include "core/trust.h"
 #include "core/vendors.h"
 #include "store/store.h"
 
@@ -22,10 +25,11 @@ const Runtime *runtime = &DOCKER_RUNTIME;
 
 /* In the order that they start. The link and the runtime come last, as they begin to call the others. */
 static const Module *const MODULES[] = {
-    &DATA_DIR_MODULE, &SETTINGS_MODULE,     &TENANT_MODULE,    &POLICY_MODULE, &AUTH_MODULE,
-    &SPEC_MODULE,     &SANDBOX_MODULE,      &GUEST_MODULE,     &IDLE_MODULE,   &PRESSURE_MODULE,
-    &POOL_MODULE,     &TENANT_CLOSE_MODULE, &VENDORS_MODULE,   &AGENTS_MODULE, &PROVIDERS_MODULE,
-    &TASKS_MODULE,    &LINK_MODULE,         &RECONCILE_MODULE,
+    &DATA_DIR_MODULE,  &SETTINGS_MODULE,     &TENANT_MODULE,  &POLICY_MODULE,  &AUTH_MODULE,
+    &SPEC_MODULE,      &SANDBOX_MODULE,      &GUEST_MODULE,   &IDLE_MODULE,    &PRESSURE_MODULE,
+    &POOL_MODULE,      &TENANT_CLOSE_MODULE, &VENDORS_MODULE, &AGENTS_MODULE,  &PROVIDERS_MODULE,
+    &TASKS_MODULE,     &EGRESS_MODULE,       &TRUST_MODULE,   &SECRETS_MODULE, &LINK_MODULE,
+    &RECONCILE_MODULE,
 };
 
 bool core_check(GError **error)

@@ -1,11 +1,11 @@
 #include "core/spec.h"
 
+#include "core/egress.h"
 #include "core/settings.h"
 #include "lib/env.h"
 #include "lib/wire.h"
 
 #define MAX_PORTS 4096
-#define MAX_ALLOWED_HOSTS 500
 #define MIN_CPUS 0.05
 #define MIN_MEMORY_MB 32
 #define MIN_DISK_MB 16
@@ -143,34 +143,6 @@ static bool apply_limit_fields(SandboxRecord *record, const cJSON *limits, GErro
            json_read_int(limits, "disk_mb", MIN_DISK_MB, host.disk_mb, &record->disk_mb, error);
 }
 
-static bool apply_egress_fields(SandboxRecord *record, const cJSON *egress, GError **error)
-{
-    g_autoptr(cJSON) hosts = cJSON_CreateArray();
-    const cJSON *allow = NULL;
-    const cJSON *item = NULL;
-    int mode = (int)record->egress;
-
-    if (!json_check_keys(egress, (const char *[]){"mode", "allow", NULL}, error) ||
-        !json_read_choice(egress, "mode", EGRESS_MODES, &mode, error) ||
-        !json_read_strings(egress, "allow", MAX_ALLOWED_HOSTS, &allow, error))
-        return false;
-    record->egress = mode;
-    if (!allow)
-        return true;
-    cJSON_ArrayForEach (item, allow) {
-        g_autofree char *name = g_strstrip(g_ascii_strdown(item->valuestring, -1));
-
-        if (strlen(name) > 255 ||
-            !g_regex_match_simple("^(\\*\\.)?[a-z0-9_-]+(\\.[a-z0-9_-]+)*$", name, 0, 0))
-            return FAIL(error, ERROR_INVALID,
-                        "'allow' holds '%.100s'; it takes names such as example.com or *.example.com", name);
-        json_add_string(hosts, NULL, name);
-    }
-    cJSON_Delete(record->egress_allow);
-    record->egress_allow = g_steal_pointer(&hosts);
-    return true;
-}
-
 static bool apply_group(SandboxRecord *record, const cJSON *fields, const char *key,
                         bool (*apply)(SandboxRecord *, const cJSON *, GError **), GError **error)
 {
@@ -198,5 +170,5 @@ bool spec_apply(SandboxRecord *record, const cJSON *fields, GError **error)
     record->always_on = always_on;
     return apply_ports(record, fields, error) && apply_env(record, fields, error) &&
            apply_group(record, fields, "limits", apply_limit_fields, error) &&
-           apply_group(record, fields, "egress", apply_egress_fields, error);
+           apply_group(record, fields, "egress", egress_apply, error);
 }

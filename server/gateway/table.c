@@ -1,5 +1,6 @@
 #include "gateway/table.h"
 
+#include "lib/reach.h"
 #include "lib/wire.h"
 
 #define DEFAULT_WAKE_TIMEOUT_S 120
@@ -138,7 +139,7 @@ const cJSON *table_provider(const Sandbox *sandbox, const char *agent)
 
 bool table_allows_address(const Address *address)
 {
-    return address_is_public(address) || address_in_ranges(address, (const char *const *)table.private_allow);
+    return reach_allows_url(address, (const char *const *)table.private_allow);
 }
 
 Sandbox *sandbox_entry_ref(Sandbox *sandbox)

@@ -2,12 +2,14 @@
 lib = static_library(
   'sandboxd',
   files(
+    'authority.c',
     'call.c',
     'channel.c',
     'crypto.c',
     'env.c',
     'error.c',
     'frames.c',
+    'host_pattern.c',
     'hosts.c',
     'http_client.c',
     'id.c',
@@ -17,6 +19,7 @@ lib = static_library(
     'log.c',
     'manifest.c',
     'net.c',
+    'reach.c',
     'recipes.c',
     'relay.c',
     'relay_dial.c',

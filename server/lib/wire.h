@@ -7,6 +7,10 @@
 /* Where the data directory's guest/ folder is mounted in each sandbox. */
 #define GUEST_MOUNT "/.sandboxd"
 
+#define BRIDGE_NAME "sbxd0"
+/* Starts what a sandbox holds in place of a secret that is bound to hosts. */
+#define SECRET_PLACEHOLDER_PREFIX "sandboxd_secret_"
+
 #define SANDBOX_UID 1000
 #define SANDBOX_HOME "/home/sandbox"
 

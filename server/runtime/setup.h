@@ -1,10 +1,9 @@
 /* What the Docker runtime knows of its surroundings: its settings, and what the engine told it. */
 #pragma once
 
+#include "lib/wire.h"
 #include "runtime/runtime.h"
 #include "runtime/subnet.h"
-
-#define BRIDGE_NAME "sbxd0"
 
 #define LABEL_MANAGED "sandboxd.managed"
 #define LABEL_INSTALLATION "sandboxd.installation"

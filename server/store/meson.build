@@ -6,7 +6,9 @@ store = static_library(
     'gateways.c',
     'migrate.c',
     'providers.c',
+    'refusals.c',
     'sandboxes.c',
+    'secrets.c',
     'settings.c',
     'sql.c',
     'store.c',
@@ -16,6 +18,7 @@ store = static_library(
   ),
   embed.process(
     'migrations/agents.sql',
+    'migrations/egress.sql',
     'migrations/sandboxes.sql',
   ),
   dependencies: store_dependencies,

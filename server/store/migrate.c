@@ -2,14 +2,17 @@
 #include "store/sql.h"
 
 #include "agents.sql.h"
+#include "egress.sql.h"
 #include "sandboxes.sql.h"
 
+EMBED(egress_sql, "server/store/migrations/egress.sql");
 EMBED(sandboxes_sql, "server/store/migrations/sandboxes.sql");
 EMBED(agents_sql, "server/store/migrations/agents.sql");
 
 static const char *const MIGRATIONS[] = {
     sandboxes_sql,
     agents_sql,
+    egress_sql,
 };
 
 bool store_migrate(GError **error)

@@ -1,6 +1,7 @@
 #include "guest/agent/agent_process.h"
 
 #include "guest/config.h"
+#include "lib/wire.h"
 
 #include <string.h>
 
@@ -35,6 +36,8 @@ static bool is_hidden_from_agents(const char *entry)
                                            "_PASSWORD", "_CREDENTIALS", "_APIKEY"};
     g_autofree char *name = g_ascii_strup(entry, (gssize)strcspn(entry, "="));
 
+    if (strstr(entry, "=" SECRET_PLACEHOLDER_PREFIX) == entry + strlen(name))
+        return false;
     for (size_t i = 0; i < G_N_ELEMENTS(SUFFIXES); i++)
         if (g_str_has_suffix(name, SUFFIXES[i]))
             return true;
