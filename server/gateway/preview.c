@@ -15,6 +15,7 @@
 #define CONNECT_TIMEOUT_S 3.5
 #define RETRY_SOON_S 0.01
 #define RETRY_LATER_S 0.25
+#define MAX_FAILED_WAKES 20
 #define WEBSOCKET_GUID "258EAFA5-E914-47DA-95CA-C5AB0DC85B11"
 
 typedef enum {
@@ -39,6 +40,7 @@ typedef struct {
     bool counted; /* it is a real request that has been admitted */
     bool tunnelled;
     int attempts;
+    int failed_wakes;
     double began;
     ev_timer patience;
     Call *retry;
@@ -386,8 +388,16 @@ void preview_fail_wake(Sandbox *sandbox, const char *reason, const char *message
     static const char *const REASONS[] = {"not_found", "low_memory", "unavailable", NULL};
     bool missing = str_equal(reason, "not_found");
 
-    for (GList *link = sandbox->visits.head; link; link = link->next)
-        if (((Visit *)link->data)->state == VISIT_HELD)
-            refuse(link->data, missing ? 404 : 503, str_index(REASONS, reason) < 0 ? "start_failed" : reason,
+    for (GList *link = sandbox->visits.head; link; link = link->next) {
+        Visit *visit = link->data;
+
+        if (visit->state != VISIT_HELD || visit->retry)
+            continue;
+        /* A control plane that has just started needs a moment to reach the container engine. */
+        if (str_equal(reason, "unavailable") && visit->failed_wakes++ < MAX_FAILED_WAKES)
+            visit->retry = call_after(RETRY_LATER_S, on_retry_due, visit);
+        else
+            refuse(visit, missing ? 404 : 503, str_index(REASONS, reason) < 0 ? "start_failed" : reason,
                    message ? message : "The sandbox could not be woken.");
+    }
 }

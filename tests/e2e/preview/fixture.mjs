@@ -1,5 +1,5 @@
 // What the preview suites share: the test app in a sandbox, and ways to watch a sandbox sleep.
-import { once } from 'node:events';
+import { on, once } from 'node:events';
 import { readFile } from 'node:fs/promises';
 import WebSocket from 'ws';
 import { api, createSandbox, eventually, open, preview, previewHost, sh } from '../../lib/index.mjs';
@@ -55,5 +55,6 @@ export async function openSocket(t, id, { path = '/', protocol, port, edge = pro
 
 export async function echo(socket, text) {
   socket.send(text);
-  for (;;) if (String((await once(socket, 'message'))[0]) === text) return;
+  const messages = on(socket, 'message', { signal: AbortSignal.timeout(60_000) });
+  for await (const [message] of messages) if (String(message) === text) return;
 }
