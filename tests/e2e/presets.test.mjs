@@ -6,8 +6,8 @@ import { api, createSandbox, eventually, openPage, preview, previewHost } from '
 import { importProject } from '../recipes/import.mjs';
 import { offlineProjects, onlineProjects } from '../recipes/projects.mjs';
 
-async function start(t, preset) {
-  const { id } = await createSandbox(t, { runtime_preset: preset });
+async function start(t, preset, fields) {
+  const { id } = await createSandbox(t, { runtime_preset: preset, ...fields });
   return { id, ...filesOf(id) };
 }
 
@@ -55,7 +55,14 @@ test('fastapi reloads, and has a pip of its own', async (t) => {
   await shows(id, '/api/hello?name=you', /Hello, you/);
   await write('main.py', (await read('main.py')).text.replace('Hello', 'Goodbye'));
   await shows(id, '/api/hello', /Goodbye, world/);
-  await run('.venv/bin/pip install --no-index -r requirements.txt');
+
+  const info = 'wheel/extra-1.dist-info';
+  await write('wheel/extra.py', '');
+  await write(`${info}/METADATA`, 'Metadata-Version: 2.1\nName: extra\nVersion: 1\n');
+  await write(`${info}/WHEEL`, 'Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n');
+  await write(`${info}/RECORD`, '');
+  await run('(cd wheel && zip -qr /tmp/extra-1-py3-none-any.whl .) && .venv/bin/pip install --no-index /tmp/*.whl');
+  assert.match(await run('.venv/bin/python -c "import extra; print(extra.__file__)"'), /app\/\.venv\//);
 });
 
 test('worker runs with no preview', async (t) => {
@@ -109,7 +116,7 @@ test('every verified recipe has a sample project', async () => {
 
 for (const [name, project] of Object.entries(offlineProjects)) {
   test(`an imported ${name} project starts from its suggested manifest`, async (t) => {
-    const { id } = await start(t, 'blank');
+    const { id } = await start(t, 'blank', { env: { PIP_RETRIES: '0' } });
     const call = async (method, path, body) =>
       (await api.call(method, `/v1/sandboxes/${id}${path}`, { body, expect: 200 })).body;
     await importProject(call, name, project);

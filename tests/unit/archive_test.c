@@ -182,6 +182,19 @@ static void bad_archives_change_nothing(void **state)
     }
 }
 
+static void entries_are_limited(void **state)
+{
+    g_autofree Entry *entries = g_new0(Entry, UNPACK_MAX_ENTRIES + 2);
+
+    for (int i = 0; i <= UNPACK_MAX_ENTRIES; i++)
+        entries[i] = (Entry){".", S_IFDIR, NULL, 0};
+
+    g_autoptr(GBytes) archive = make_tar(entries);
+    g_autoptr(GError) error = try_unpack(*state, archive, 0);
+    assert_true(error_is(error, ERROR_TOO_LARGE));
+    assert_contains(error->message, "200000 entries");
+}
+
 static void assert_links_stay_inside(char *root)
 {
     g_autofree char *app = g_build_filename(root, "app", NULL);
@@ -251,6 +264,7 @@ int main(void)
         scratch_test(a_pack_can_be_dropped_midway),
         scratch_test(unpacking_merges),
         scratch_test(bad_archives_change_nothing),
+        scratch_test(entries_are_limited),
         scratch_test(no_mix_of_links_leads_outside),
         scratch_test(damaged_archives_are_never_our_fault),
     };
