@@ -4,6 +4,9 @@
 #include <string.h>
 #include <yaml.h>
 
+#define NO_BREAK_SPACE "\xc2\xa0"
+#define SYNTAX_ADVICE "check the indentation, and quote text that holds ': ' or starts with punctuation"
+
 typedef struct {
     int line;
     char text[]; /* of a scalar */
@@ -18,6 +21,7 @@ typedef struct {
     yaml_parser_t parser;
     yaml_event_t event; /* the current one */
     const char *text;
+    size_t length;
     YamlSource *source;
 } Reader;
 
@@ -31,27 +35,45 @@ static bool refuse(const Reader *reader, const char *problem, GError **error)
     return FAIL(error, ERROR_INVALID, "line %d: %s", event_line(reader), problem);
 }
 
-static bool next_event(Reader *reader, GError **error)
+static size_t line_at(const Reader *reader, size_t offset)
+{
+    size_t line = 1;
+
+    for (size_t i = 0; i < offset; i++)
+        line += reader->text[i] == '\n';
+    return line;
+}
+
+/* libyaml's messages describe its own state, so the commonest causes get ours. */
+static bool fail_syntax(const Reader *reader, GError **error)
 {
     const yaml_parser_t *parser = &reader->parser;
-
-    yaml_event_delete(&reader->event);
-    if (yaml_parser_parse(&reader->parser, &reader->event))
-        return true;
-
     size_t line = parser->problem_mark.line + 1;
-    if (parser->error == YAML_READER_ERROR) {
-        /* An encoding error comes with a byte offset only. */
-        for (size_t i = 0; i < parser->problem_offset; i++)
-            line += reader->text[i] == '\n';
-        return FAIL(error, ERROR_INVALID, "line %zu: not UTF-8 text: %s", line, parser->problem);
-    }
-    if (parser->encoding == YAML_UTF8_ENCODING && *parser->buffer.pointer == '\t')
+
+    if (parser->error == YAML_READER_ERROR)
+        return FAIL(error, ERROR_INVALID, "line %zu: not UTF-8 text: %s",
+                    line_at(reader, parser->problem_offset), parser->problem);
+
+    const char *odd_space = g_strstr_len(reader->text, (gssize)reader->length, NO_BREAK_SPACE);
+    size_t odd_line = odd_space ? line_at(reader, (size_t)(odd_space - reader->text)) : 0;
+    if (odd_line && (odd_line == line || odd_line + 1 == line))
+        return FAIL(error, ERROR_INVALID, "line %zu: a no-break space (U+00A0) is not a space to YAML",
+                    odd_line);
+    if (*parser->buffer.pointer == '\t')
         return FAIL(error, ERROR_INVALID, "line %zu: YAML is indented with spaces, not tabs", line);
+    if (*parser->buffer.pointer == '`')
+        return FAIL(error, ERROR_INVALID, "line %zu: '`' cannot start a value; remove any Markdown fence",
+                    line);
     if (parser->context)
-        return FAIL(error, ERROR_INVALID, "line %zu: %s %s from line %zu", line, parser->problem,
-                    parser->context, parser->context_mark.line + 1);
-    return FAIL(error, ERROR_INVALID, "line %zu: %s", line, parser->problem);
+        return FAIL(error, ERROR_INVALID, "line %zu: %s %s from line %zu; " SYNTAX_ADVICE, line,
+                    parser->problem, parser->context, parser->context_mark.line + 1);
+    return FAIL(error, ERROR_INVALID, "line %zu: %s; " SYNTAX_ADVICE, line, parser->problem);
+}
+
+static bool next_event(Reader *reader, GError **error)
+{
+    yaml_event_delete(&reader->event);
+    return yaml_parser_parse(&reader->parser, &reader->event) || fail_syntax(reader, error);
 }
 
 static cJSON *type_plain_scalar(const char *text)
@@ -200,7 +222,7 @@ static bool read_stream(Reader *reader, GError **error)
 YamlSource *yaml_source_parse(const char *text, size_t length, GError **error)
 {
     g_autoptr(YamlSource) source = g_new0(YamlSource, 1);
-    Reader reader = {.text = length ? text : "", .source = source};
+    Reader reader = {.text = length ? text : "", .length = length, .source = source};
 
     source->origins = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     if (!yaml_parser_initialize(&reader.parser))

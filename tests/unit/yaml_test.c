@@ -47,6 +47,9 @@ static void names_the_line_of_a_fault(void **state)
     assert_refused("a: 1\nb: \"x\\0y\"\n", "line 2: text must not hold NUL");
     assert_refused("a: 1\n\nb: \xff\n", "line 3: not UTF-8");
     assert_refused("a: 1\n---\nb: 2\n", "line 3: a second document");
+    assert_refused("a:\u00a01\nb: 2\n", "line 1: a no-break space");
+    assert_refused("```yaml\na: 1\n```\n", "Markdown fence");
+    assert_refused("a: echo b: c\n", "quote text");
     assert_refused("a: ! test -f x\n", "line 1: tags");
     assert_refused("? [a]\n: 1\n", "line 1: a key must be text");
     assert_refused("a: 1\nb: 'open\n", "from line 2");
