@@ -1,0 +1,24 @@
+// Runs groups of benchmarks. A group's default export takes `{row, after}`: `row` reports a result (see report.mjs),
+// and `after` registers clean-up.
+import assert from 'node:assert/strict';
+import { readdirSync } from 'node:fs';
+import { formatRow, writeReport } from './report.mjs';
+
+const ALL = readdirSync(new URL('groups', import.meta.url)).map((file) => file.replace('.mjs', ''));
+const names = process.argv.slice(2).filter((name) => name !== '--write');
+for (const name of names) assert.ok(ALL.includes(name), `there is no group '${name}'; the groups are: ${ALL.join(' ')}`);
+
+for (const name of names.length > 0 ? names : ALL) {
+  const rows = [];
+  const cleanups = [];
+  const row = (result) => {
+    rows.push(formatRow(name, result));
+    console.log(rows.at(-1));
+  };
+  try {
+    await (await import(`./groups/${name}.mjs`)).default({ row, after: (cleanup) => cleanups.unshift(cleanup) });
+  } finally {
+    for (const cleanup of cleanups) await cleanup();
+  }
+  if (process.argv.includes('--write')) writeReport(name, rows);
+}
