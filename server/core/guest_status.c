@@ -27,12 +27,26 @@ const char *guest_preview_status(const Sandbox *sandbox)
                                                       : "starting";
 }
 
+/* The engine's own events for this do not come on every kernel. */
+static void note_out_of_memory(Sandbox *sandbox, const cJSON *status)
+{
+    if (!sandbox->guest_status ||
+        json_int(status, "oom_kills") <= json_int(sandbox->guest_status, "oom_kills"))
+        return;
+
+    g_autofree char *message = g_strdup_printf("a process was killed at the sandbox's memory limit of %d MB",
+                                               (int)sandbox->record.memory_mb);
+    sandbox->last_out_of_memory_at = now_ms();
+    sandbox_announce(sandbox, "sandbox.out_of_memory", "warning", message);
+}
+
 void guest_accept_status(Sandbox *sandbox, const cJSON *status)
 {
     const char *before = guest_preview_status(sandbox);
     int64_t web_port = json_int(status, "web_port");
     bool was_busy = json_int(sandbox->guest_status, "busy_commands") > 0;
 
+    note_out_of_memory(sandbox, status);
     cJSON_Delete(sandbox->guest_status);
     sandbox->guest_status = json_copy(status);
     if (was_busy)
