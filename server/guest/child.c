@@ -3,6 +3,7 @@
 #include "guest/config.h"
 #include "guest/proc.h"
 #include "guest/reaper.h"
+#include "guest/status.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -60,6 +61,8 @@ static void record_exit(Child *child, int status)
     child->exit.signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
     child->exit.code = child->exit.signal ? 128 + child->exit.signal : WEXITSTATUS(status);
     child->exit.oom_killed = claim_oom_kill(child);
+    if (proc_oom_kills() > child->oom_kills_at_start)
+        status_changed();
 }
 
 void child_release(Child *child)

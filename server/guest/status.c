@@ -3,6 +3,7 @@
 #include "guest/command.h"
 #include "guest/health.h"
 #include "guest/ports.h"
+#include "guest/proc.h"
 #include "guest/routes.h"
 #include "guest/supervisor.h"
 
@@ -28,6 +29,7 @@ static cJSON *state_to_json(void)
 
     supervisor_to_json(status);
     json_add_int(status, "busy_commands", commands_count_busy());
+    json_add_int(status, "oom_kills", proc_oom_kills());
     return status;
 }
 
