@@ -28,10 +28,9 @@ remove_services() {
     containers_of | xargs -r docker rm --force >/dev/null
     remove_containers --filter label=sandboxd.managed=true
     ! docker network inspect "$network" >/dev/null 2>&1 || docker network rm "$network" >/dev/null
-    # Adding the table first makes deleting it succeed whether or not it was there.
     ! image_exists sandboxd-server:latest ||
         docker run --rm --network host --userns host --cap-add NET_ADMIN sandboxd-server:latest \
-            nft 'add table inet sandboxd; delete table inet sandboxd'
+            sh -c 'nft list tables | grep " sandboxd$" | xargs -r -L 1 nft delete'
 }
 
 remove_images() {

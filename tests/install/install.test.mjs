@@ -85,9 +85,15 @@ test('a bad setting is named, and the running services are left alone', async ()
   await api.get('/readyz', { expect: 200 });
 });
 
-test('run again over SSH, it applies a changed edge and port, and prints a tunnel', async () => {
-  await configure('SANDBOXD_EDGE="builtin"\r');
-  const output = await inClone('export SSH_CONNECTION="10.77.0.9 50000 10.77.0.3 2222"; sudo ./install.sh --port 8080');
+test('run again over SSH with no Traefik to be had, it moves to the built-in edge and prints a tunnel', async (t) => {
+  const traefik = await asRoot(`docker inspect --format '{{.Config.Image}}' $(docker ps -qf name=traefik)`);
+  await asRoot(`docker tag ${traefik} hidden; docker rmi ${traefik}; ! type micromamba || mount --bind /dev/null $(type -p micromamba)`);
+  t.after(() => asRoot(`docker tag hidden ${traefik}; docker rmi hidden`));
+
+  const output = await inClone(
+    'export SSH_CONNECTION="10.77.0.9 50000 10.77.0.3 2222"; sudo IMAGE_PULL=never ./install.sh --port 8080',
+  );
+  assert.match(output, /built-in edge/);
   assert.match(output, /ssh -N -L 8080:127.0.0.1:8080 -L 9090:127.0.0.1:9090 -p 2222 admin@10.77.0.3/);
   assert.doesNotMatch(await asRoot('docker ps --all'), /traefik/);
   const reply = await request('127.0.0.1:8080', '/src/App.tsx', { headers: { host: `${previewHost(id)}:8080` } });
@@ -98,7 +104,7 @@ test('uninstalling keeps the data, and --domain brings it back for other hosts',
   await inClone('./uninstall.sh');
   assert.equal(await asRoot('docker ps --all --quiet'), '');
 
-  await configure('SANDBOXD_EDGE=traefik');
+  await configure('SANDBOXD_EDGE="traefik"\r');
   assert.match(await install('--domain Example.test'), /http:\/\/console\.example\.test\n/);
   assert.match(await asRoot('ufw status'), /^80\/tcp +ALLOW/m);
   const reply = await request(`${MODEL_ADDRESS}:80`, '/src/App.tsx', { headers: { host: `s-${id}-3000.preview.example.test` } });

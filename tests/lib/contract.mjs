@@ -1,12 +1,12 @@
 // Checks the API's replies against its OpenAPI file.
 import assert from 'node:assert/strict';
-import { existsSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import Ajv from 'ajv/dist/2020.js';
 import addFormats from 'ajv-formats';
 import YAML from 'yaml';
 
 const FILE = new URL('../../server/api/openapi.yaml', import.meta.url);
-export const contract = existsSync(FILE) ? YAML.parse(readFileSync(FILE, 'utf8')) : { paths: {} };
+export const contract = YAML.parse(readFileSync(FILE, 'utf8'));
 
 const ajv = addFormats(new Ajv({ strict: false, allErrors: true })).addSchema(contract, 'contract');
 

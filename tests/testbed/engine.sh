@@ -6,6 +6,18 @@ NETNS=${STATE##*/}
 PACKAGE_PROXY=http://127.0.0.1:3128
 export DOCKER_HOST=unix://$STATE/socket/docker.sock
 
+# locked NAME CMD...: runs the command under a lock, which no daemon that it starts inherits.
+locked() {
+    local lock
+    exec {lock}>"$STATE/$1.lock"
+    flock --nonblock "$lock" || { say "Waiting for the $1 lock" && flock "$lock"; }
+    (
+        exec {lock}>&-
+        "${@:2}"
+    )
+    exec {lock}>&-
+}
+
 inside() {
     nsenter --net="/run/netns/$NETNS" "$@"
 }
@@ -30,10 +42,6 @@ unmount_under() {
         xargs -r -d '\n' -n 1 umount --lazy
 }
 
-engine_running() {
-    daemon_running "$STATE/containerd.pid" && daemon_running "$STATE/dockerd.pid"
-}
-
 # The host's containerd would start containers in the host's network, so the engine gets its own.
 engine_start() {
     local enter=(nsenter --net="/run/netns/$NETNS")
@@ -54,8 +62,10 @@ engine_start() {
             --config-file "$STATE/daemon.json" --containerd "$STATE/exec/containerd.sock" \
             --data-root "$STATE/docker" --exec-root "$STATE/exec" --pidfile "$STATE/exec/docker.pid" \
             --host "$DOCKER_HOST" --live-restore
+        wait_for 90 docker version || die "Docker did not start: $(tail -n 5 "$STATE/dockerd.log")"
+        # A Traefik that lived through this still has the old socket mounted.
+        docker ps --quiet --filter label=com.docker.compose.service=traefik | xargs -r docker restart --time 0 >/dev/null
     fi
-    wait_for 90 docker version || die "Docker did not start: $(tail -n 5 "$STATE/dockerd.log")"
 }
 
 engine_stop() {

@@ -76,7 +76,6 @@ connect_model() {
         reply=$(inside curl --silent --show-error --max-time 60 --write-out ' %{http_code}' \
             --header "Authorization: Bearer $2" "$1/v1/agents/$agent/api-key" \
             --json "{\"api_key\":\"$MODEL_KEY\",\"base_url\":\"$MODEL_URL\",\"api\":\"$api\"${model:+,\"model\":\"$model\"}}")
-        [[ $reply != *\ 404 ]] || { say "warning: the scripted model is not connected: no such route" && return; }
         [[ $reply == *\ 2?? ]] || die "could not connect the scripted model to $agent: $reply"
     done
 }
