@@ -1,4 +1,4 @@
-/* What the control plane asks about tasks, threads and checkpoints. See docs/agents.md. */
+/* What the control plane asks about tasks, threads and checkpoints. */
 #include "guest/agent/checkpoint.h"
 #include "guest/agent/session.h"
 #include "guest/agent/turn.h"
