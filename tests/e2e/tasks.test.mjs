@@ -54,7 +54,7 @@ SAY: It is up.`;
 
     await t.test('resumes after a stop, with another model, and asks for a permission', async () => {
       await api.post(`/v1/sandboxes/${id}/stop`, {}, { expect: 200 });
-      const prompt = `later ${id}\nRUN: echo yes > asked`;
+      const prompt = `later ${id}\nRUN: rm -f asked; echo yes > asked\nESCALATE: yes`;
       const task = await startTask(id, { agent, prompt, permissions: 'ask', model: 'gpt-5.4' });
       const decision = await task.until(({ type }) => type === 'decision');
       assert.deepEqual((await task.get()).decisions, [decision]);
@@ -131,9 +131,9 @@ test('a timeout, a refusal and a crash each end the task in their own way', asyn
   await api.post(`${asking.path}/decisions/${decision.id}`, { allow: false }, { expect: 204 });
   assert.deepEqual((await asking.result()).files_changed, []);
 
-  const late = await (await startTask(id, { ...QUICK, prompt: 'go\nRUN: sleep 1003', timeout_s: 3 })).result();
+  const late = await (await startTask(id, { ...QUICK, prompt: 'go\nRUN: exec -a endless tail -f /dev/null', timeout_s: 3 })).result();
   assert.deepEqual([late.status, late.failure_reason], ['failed', 'agent_timeout']);
-  assert.equal(await isRunning(id, '^sleep 1003'), false);
+  assert.equal(await isRunning(id, '^endless'), false);
 
   const task = await startTask(id, { ...QUICK, prompt: 'go\nWAIT: 300' });
   await task.until(({ data }) => data.phase === 'agent_running');

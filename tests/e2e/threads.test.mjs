@@ -23,19 +23,19 @@ test('three agents work side by side on one workspace', async (t) => {
       runTask(id, {
         thread_id,
         prompt: [`first ${thread_id}`, `RUN: touch ${agent}`, ...AGENTS.map(awaitFile)].join('\n'),
-        images: [{ media_type: 'image/png', data: PIXEL }],
+        timeout_s: 120,
       }),
     ),
   );
 
   for (const thread of threads) {
-    await t.test(`${thread.agent} got the image, and its fork keeps only what came before`, async () => {
+    await t.test(`${thread.agent} takes an image, and its fork keeps only what came before`, async () => {
       const path = `/v1/sandboxes/${id}/threads/${thread.id}`;
-      assert.match(await sentWith(`first ${thread.id}`), /image\/png/);
       const { body: fork } = await api.post(`${path}/fork`, { title: 'fork' }, { expect: 201 });
       assert.deepEqual([fork.forked_from, fork.agent, fork.title], [thread.id, thread.agent, 'fork']);
 
-      await runTask(id, { thread_id: thread.id, prompt: `second ${thread.id}` });
+      await runTask(id, { thread_id: thread.id, prompt: `second ${thread.id}`, images: [{ media_type: 'image/png', data: PIXEL }] });
+      assert.match(await sentWith(`second ${thread.id}`), /image\/png/);
       await api.delete(path, { expect: 204 });
       await runTask(id, { thread_id: fork.id, prompt: `third ${fork.id}` });
       const history = await sentWith(`third ${fork.id}`);

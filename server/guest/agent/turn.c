@@ -109,6 +109,7 @@ static void on_agent_quiet(void *data, const GError *unused)
 static void leave_agent(Turn *turn, const cJSON *usage)
 {
     Session *session = session_find(turn->thread_id);
+    bool by_agent = str_equal(json_string(turn->result, "failure_reason"), "agent_error");
 
     turn->stage = STAGE_RECORDING;
     turn->cost += session ? session_take_cost(session) : 0;
@@ -118,15 +119,20 @@ static void leave_agent(Turn *turn, const cJSON *usage)
     g_clear_pointer(&turn->pending, call_cancel);
     decisions_withdraw_all(&turn->decisions);
     transcript_end_turn(turn->transcript, usage);
+    if (by_agent && json_item(turn->result, "error_message")) {
+        cJSON *message = cJSON_CreateObject();
+        json_add_string(message, "role", "agent_error");
+        json_add_string(message, "text", json_string(turn->result, "error_message"));
+        journal_add(turn->journal, "message", message);
+    }
     if (!has_ended_early(turn)) {
         on_agent_quiet(turn, NULL);
         return;
     }
 
     /* A server from an earlier task should not go down because the provider had a bad moment. */
-    bool keep = str_equal(json_string(turn->result, "failure_reason"), "agent_error");
     turn->pending =
-        session_close(turn->thread_id, keep ? SESSION_END_AGENT : SESSION_END_ALL, on_agent_quiet, turn);
+        session_close(turn->thread_id, by_agent ? SESSION_END_AGENT : SESSION_END_ALL, on_agent_quiet, turn);
 }
 
 static void fail_by_agent(Turn *turn, const GError *error, const char *cause)
