@@ -14,6 +14,7 @@ unit_tests = {
   'journal': [guest_dep],
   'json': [lib_dep],
   'store': [store_dep],
+  'task_result': [core_dep],
   'transition': [core_dep],
   'manifest': [lib_dep],
   'network': [runtime_dep],
