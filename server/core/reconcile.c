@@ -212,19 +212,6 @@ static void on_lost(const GError *error)
     str_set(&engine_problem, error->message);
 }
 
-static void on_out_of_memory(const char *id)
-{
-    Sandbox *sandbox = sandbox_lookup(id);
-
-    if (!sandbox || !sandbox_exists(sandbox) || now_ms() - sandbox->last_out_of_memory_at < 1000)
-        return;
-
-    g_autofree char *message = g_strdup_printf("a process was killed at the sandbox's memory limit of %d MB",
-                                               (int)sandbox->record.memory_mb);
-    sandbox->last_out_of_memory_at = now_ms();
-    sandbox_announce(sandbox, "sandbox.out_of_memory", "warning", message);
-}
-
 static void on_disk_exceeded(const char *id)
 {
     Sandbox *sandbox = sandbox_lookup(id);
@@ -263,7 +250,6 @@ static bool reconcile_start(GError **error)
     static const RuntimeHandler HANDLER = {.on_ready = on_ready,
                                            .on_lost = on_lost,
                                            .on_change = on_change,
-                                           .on_out_of_memory = on_out_of_memory,
                                            .on_disk_exceeded = on_disk_exceeded};
 
     if (!settings_recall("installation") && !settings_remember("installation", id_new().text, error))

@@ -68,8 +68,6 @@ typedef struct {
     /* Something happened to an instance, perhaps through our own call and perhaps a while ago: ask `state`.
      */
     void (*on_change)(const char *id);
-    /* The kernel killed a process of the instance at its memory limit. */
-    void (*on_out_of_memory)(const char *id);
     /* Where disk limits are not hard: the instance's home is over its limit and growing. */
     void (*on_disk_exceeded)(const char *id);
 } RuntimeHandler;

@@ -16,7 +16,7 @@
 #define STREAM_TIMEOUT_S 20
 #define EVENT_FILTER                                                                                         \
     "{\"type\":[\"container\",\"network\"],"                                                                 \
-    "\"event\":[\"create\",\"start\",\"pause\",\"unpause\",\"die\",\"oom\",\"destroy\"]}"
+    "\"event\":[\"create\",\"start\",\"pause\",\"unpause\",\"die\",\"destroy\"]}"
 
 static Call *step; /* a setup call, a delay, or a check that the engine still answers */
 static Call *stream;
@@ -90,10 +90,6 @@ static void on_container_event(const char *id, const char *container_id, const c
 {
     Instance *instance = instance_find(id);
 
-    if (str_equal(action, "oom")) {
-        docker.handler->on_out_of_memory(id);
-        return;
-    }
     if (instance && str_equal(instance->container_id, container_id)) {
         instance->running = str_equal(action, "start") || str_equal(action, "unpause");
         if (str_equal(action, "destroy"))
