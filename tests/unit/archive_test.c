@@ -1,7 +1,7 @@
 #include "guest/files/pack.h"
 #include "guest/files/stage.h"
 #include "guest/files/unpack.h"
-#include "scratch.h"
+#include "scratch_files.h"
 
 #include <archive.h>
 #include <archive_entry.h>
@@ -270,9 +270,9 @@ int main(void)
     };
 
     umask(022);
-    scratch_make(&staging);
+    scratch_enter(&staging);
     stage_use_folder(staging);
     int failures = cmocka_run_group_tests(tests, NULL, NULL);
-    scratch_remove(&staging);
+    scratch_leave(&staging);
     return failures;
 }

@@ -1,7 +1,7 @@
 #include "guest/detect/detect.h"
 #include "lib/manifest.h"
 #include "lib/recipes.h"
-#include "scratch.h"
+#include "scratch_files.h"
 
 #define VITE "package.json", "{\"devDependencies\":{\"vite\":\"8\"}}"
 

@@ -2,7 +2,7 @@
 #include "guest/files/glob.h"
 #include "guest/files/range.h"
 #include "guest/files/walk.h"
-#include "scratch.h"
+#include "scratch_files.h"
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Place, place_clear)
 

@@ -3,9 +3,9 @@ cmocka = dependency('cmocka')
 # Each <name>_test.c, with what it links.
 unit_tests = {
   'acp': [guest_dep],
-  'archive': [guest_dep],
-  'detect': [guest_dep],
-  'file_path': [guest_dep],
+  'archive': [guest_dep, runtime_dep],
+  'detect': [guest_dep, runtime_dep],
+  'file_path': [guest_dep, runtime_dep],
   'blueprint': [runtime_dep],
   'cgroup': [runtime_dep],
   'gateway_scan': [gateway_dep],

@@ -1,36 +1,40 @@
-/* A folder for one test, as cmocka's state. */
+/* A temporary folder for each test, which is also its working directory. */
 #pragma once
 
-#include "guest/files/tree.h"
+#include "runtime/tree.h"
+
+#include <fcntl.h>
+
 #include "unit.h"
 
-#define scratch_test(test) cmocka_unit_test_setup_teardown(test, scratch_make, scratch_remove)
-
-static inline int scratch_make(void **state)
+static inline int scratch_enter(void **state)
 {
     *state = g_dir_make_tmp("sandboxd-test-XXXXXX", NULL);
-    return *state ? 0 : -1;
+    return *state ? chdir(*state) : -1;
 }
 
-static inline int scratch_remove(void **state)
+static inline int scratch_leave(void **state)
 {
-    g_autofree char *folder = *state;
+    g_autofree char *path = *state;
 
-    return tree_remove(folder) ? 0 : -1;
+    return tree_delete(AT_FDCWD, path, NULL) ? chdir("/") : -1;
 }
 
-static inline void scratch_write(const char *folder, const char *path, const char *bytes, gssize length)
-{
-    g_autofree char *full = g_build_filename(folder, path, NULL);
+#define scratch_test(test) cmocka_unit_test_setup_teardown(test, scratch_enter, scratch_leave)
 
-    assert_true(tree_make_parents(full));
-    assert_true(g_file_set_contents_full(full, bytes, length, G_FILE_SET_CONTENTS_NONE, 0644, NULL));
+/* Makes the folders on the way too. */
+static inline void write_file(const char *path, const char *text)
+{
+    g_autofree char *folder = g_path_get_dirname(path);
+
+    assert_int_equal(g_mkdir_with_parents(folder, 0755), 0);
+    assert_true(g_file_set_contents(path, text, -1, NULL));
 }
 
-static inline void scratch_link(const char *folder, const char *path, const char *target)
+static inline void assert_file(const char *path, const char *expected)
 {
-    g_autofree char *full = g_build_filename(folder, path, NULL);
+    g_autofree char *text = NULL;
 
-    assert_true(tree_make_parents(full));
-    assert_int_equal(symlink(target, full), 0);
+    assert_true(g_file_get_contents(path, &text, NULL, NULL));
+    assert_string_equal(text, expected);
 }
