@@ -87,11 +87,12 @@ test('a bad setting is named, and the running services are left alone', async ()
 
 test('run again over SSH with no Traefik to be had, it moves to the built-in edge and prints a tunnel', async (t) => {
   const traefik = await asRoot(`docker inspect --format '{{.Config.Image}}' $(docker ps -qf name=traefik)`);
-  await asRoot(`docker tag ${traefik} hidden; docker rmi ${traefik}; ! type micromamba || mount --bind /dev/null $(type -p micromamba)`);
+  await asRoot(`docker tag ${traefik} hidden; docker rmi ${traefik}`);
   t.after(() => asRoot(`docker tag hidden ${traefik}; docker rmi hidden`));
 
+  // That PATH has no micromamba, and sudo drops SSH_CONNECTION.
   const output = await inClone(
-    'export SSH_CONNECTION="10.77.0.9 50000 10.77.0.3 2222"; sudo IMAGE_PULL=never ./install.sh --port 8080',
+    'export SSH_CONNECTION="10.77.0.9 50000 10.77.0.3 2222"; sudo env PATH=/usr/bin IMAGE_PULL=never ./install.sh --port 8080',
   );
   assert.match(output, /built-in edge/);
   assert.match(output, /ssh -N -L 8080:127.0.0.1:8080 -L 9090:127.0.0.1:9090 -p 2222 admin@10.77.0.3/);

@@ -4,15 +4,17 @@ import { readFileSync } from 'node:fs';
 const TODO_APP = readFileSync(new URL('todo-app.tsx', import.meta.url), 'utf8');
 const WRITE_TODO_APP = `mkdir -p src && cat > src/App.tsx <<'APP'\n${TODO_APP}APP`;
 
+const ESCALATION = { sandbox_permissions: 'require_escalated', justification: 'The prompt asks for it' };
+
 // Each agent's shell tool, and how it takes a command.
 const SHELL_TOOLS = new Map([
   ['bash', (command) => ({ command, description: 'Run a command' })],
   ['Bash', (command) => ({ command })],
-  ['exec_command', (cmd) => ({ cmd, yield_time_ms: 30000 })],
+  ['exec_command', (cmd, escalate) => ({ cmd, yield_time_ms: 30000, ...(escalate && ESCALATION) })],
 ]);
 
-// Agents put notes of their own, wrapped in a tag, among the user's words.
-const isPrompt = (turn) => turn.text !== undefined && !/^\s*<[\w-]+[ >]/.test(turn.text);
+// Agents put notes of their own, wrapped in a tag or naming an image, among the user's words.
+const isPrompt = (turn) => turn.text !== undefined && !/^\s*(<[\w-]+[ >]|\[Image: )/.test(turn.text);
 
 // Codex's shell tool returns before a slow command ends, and must be asked again.
 const unfinished = (turn) => turn?.result?.match(/^Process running with session ID (\d+)$/m)?.[1];
@@ -34,7 +36,8 @@ export function nextStep(turns, toolNames) {
 
   const session = unfinished(results.at(-1));
   if (session) return { call: { name: 'write_stdin', input: { session_id: Number(session), yield_time_ms: 30000 } } };
-  if (shell && command) return { call: { name: shell, input: SHELL_TOOLS.get(shell)(command) } };
+  const escalate = directives('ESCALATE').includes('yes');
+  if (shell && command) return { call: { name: shell, input: SHELL_TOOLS.get(shell)(command, escalate) } };
   return {
     status: Number(directives('FAIL')[0] ?? 200),
     waitSeconds: Number(directives('WAIT')[0] ?? 0),
