@@ -1,4 +1,4 @@
-#include "api/routes.h"
+#include "api/guard.h"
 #include "api/server.h"
 #include "gateway/gateway.h"
 #include "version.h"
@@ -73,7 +73,8 @@ static int run_routes(void)
 {
     for (const Route *const *table = ROUTE_TABLES; *table; table++)
         for (const Route *route = *table; route->method; route++)
-            printf("%s %s %s\n", route->method, route->path, ACCESS_NAMES[route->access]);
+            printf("%s %s %s%s\n", route->method, route->path, ACCESS_NAMES[route->access],
+                   guard_takes_tokens(route) ? " token" : "");
     return 0;
 }
 

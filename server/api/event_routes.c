@@ -23,7 +23,7 @@ static void subscriber_free(void *data)
 
 static void send_event(Subscriber *subscriber, const cJSON *event)
 {
-    const char *only = request_query(subscriber->req, "sandbox_id");
+    const char *only = subscriber->req->principal->sandbox_id ?: request_query(subscriber->req, "sandbox_id");
 
     subscriber->sent = json_int(event, "number");
     if (only && g_ascii_strcasecmp(only, json_string(event, "sandbox_id") ?: "") != 0)

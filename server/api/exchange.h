@@ -8,6 +8,7 @@
 typedef struct {
     Request request;
     h2o_req_t *h2o;
+    h2o_socket_t *socket;
     h2o_generator_t generator;
     const char *method;
     const char *path;
@@ -17,6 +18,7 @@ typedef struct {
     cJSON *json;
     GArray *owned;
     Call *pending;
+    Call *principal_watch;
     Hold *hold;
     HandlerFn *after_wake;
     ev_io client_watcher;

@@ -25,6 +25,8 @@ typedef struct {
     Call *deadline;
     Call *ending;
     Call *waking;
+    Call *revoking;
+    StreamSlot *slot;
     bool upgrading;
     bool closing; /* one side is done; the other gets what is left */
 } Socket;
@@ -38,6 +40,8 @@ static void socket_free(Call *call)
     g_clear_pointer(&socket->deadline, call_cancel);
     g_clear_pointer(&socket->ending, call_cancel);
     g_clear_pointer(&socket->waking, call_cancel);
+    g_clear_pointer(&socket->revoking, call_cancel);
+    g_clear_pointer(&socket->slot, stream_slot_free);
     if (socket->upgrading) /* on_upgraded still comes, and frees the rest */
         return;
     message_clear(&socket->reply);
@@ -193,6 +197,12 @@ static void on_sandbox_ended(void *data, const GError *error)
     socket_fail(data, error);
 }
 
+static void on_revoked(void *data, const GError *error)
+{
+    ((Socket *)data)->revoking = NULL;
+    socket_fail(data, error);
+}
+
 static void send_handshake(Socket *socket)
 {
     g_autoptr(GString) head = g_string_new(NULL);
@@ -233,6 +243,8 @@ static bool connect_to_guest(Request *req, GError **error)
     socket->guest = stream_new(fd, &HANDSHAKE, socket);
     socket->deadline = call_after(HANDSHAKE_TIMEOUT_S, on_deadline, socket);
     socket->ending = waiters_add(&req->sandbox->ending, on_sandbox_ended, socket);
+    socket->revoking = auth_watch(req->principal, on_revoked, socket);
+    socket->slot = g_steal_pointer(&req->stream_slot);
     send_handshake(socket);
     return request_await(req, &socket->call);
 }
@@ -241,7 +253,8 @@ bool forward_socket_to_guest(Request *req, GError **error)
 {
     const char *upgrade = request_header(req, "upgrade");
 
-    if (!request_is_same_origin(req))
+    /* A token's origin has been checked against its tenant's list. */
+    if (req->principal->kind != PASS_TOKEN && !request_is_same_origin(req))
         return FAIL(error, ERROR_FORBIDDEN, "Origin does not match Host");
     if (!upgrade || g_ascii_strcasecmp(upgrade, "websocket") != 0 ||
         !request_header(req, "sec-websocket-key"))

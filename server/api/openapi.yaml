@@ -4,10 +4,13 @@ info:
   version: set by the server
   description: >-
     Sandboxes, the agents that work in them, and their previews. Request bodies are JSON whatever their
-    Content-Type. Another tenant's object is a 404. Every reply has X-Request-Id.
+    Content-Type. Another tenant's object is a 404. Every reply has X-Request-Id. With the header
+    X-Sandboxd-Tenant or the query parameter as_tenant, the operator makes any call for that tenant.
   license: { name: MIT, identifier: MIT }
 security:
   - bearer: []
+  - login: []
+  - sandboxToken: []
 
 paths:
   # The installation
@@ -99,6 +102,288 @@ paths:
         - { name: sandbox_id, in: query, schema: { type: string } }
       responses:
         "200": { $ref: "#/components/responses/EventStream" }
+        default: { $ref: "#/components/responses/Error" }
+
+  # Logins, keys, tokens, users and the audit log
+  /v1/auth/status:
+    get:
+      operationId: getAuthStatus
+      summary: Whether and as whom the caller is let in
+      security: []
+      responses:
+        "200":
+          description: The status
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [enabled, authenticated, password_set]
+                properties:
+                  enabled: { type: boolean }
+                  authenticated: { type: boolean }
+                  password_set: { type: boolean, description: Whether the first user has a password }
+                  caller: { $ref: "#/components/schemas/Caller" }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/auth/setup:
+    post:
+      operationId: setUpPassword
+      summary: Give the first user, admin, a password
+      description: >-
+        409 for anyone once there is one. Until then it needs the operator's key.
+      security: [{}, bearer: []]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [password]
+              properties:
+                password: { type: string, minLength: 8 }
+      responses:
+        "204": { $ref: "#/components/responses/LoggedIn" }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/auth/login:
+    post:
+      operationId: logIn
+      summary: Log in
+      security: []
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [password]
+              properties:
+                tenant: { type: string, default: default }
+                username: { type: string, default: admin }
+                password: { type: string }
+      responses:
+        "204": { $ref: "#/components/responses/LoggedIn" }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/auth/logout:
+    post:
+      operationId: logOut
+      summary: End this login, or all of the user's
+      parameters: [{ name: all, in: query, schema: { type: boolean } }]
+      responses:
+        "204": { description: Logged out }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/auth/password:
+    post:
+      operationId: changePassword
+      summary: Change one's own password and end one's other logins
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [current_password, new_password]
+              properties:
+                current_password: { type: string }
+                new_password: { type: string, minLength: 8 }
+      responses:
+        "204": { $ref: "#/components/responses/LoggedIn" }
+        default: { $ref: "#/components/responses/Error" }
+    delete:
+      operationId: clearPassword
+      summary: Clear the first user's password and logins (operator's key)
+      responses:
+        "204": { description: Cleared }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/auth/logins:
+    get:
+      operationId: listLogins
+      summary: One's own logins or, for an admin, the tenant's
+      responses:
+        "200":
+          description: The logins
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [logins]
+                properties:
+                  logins: { type: array, items: { $ref: "#/components/schemas/Pass" } }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/auth/logins/{login}:
+    parameters: [{ name: login, in: path, required: true, schema: { type: string } }]
+    delete:
+      operationId: revokeLogin
+      summary: End a login
+      responses:
+        "204": { description: Ended }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/api-keys:
+    post:
+      operationId: createApiKey
+      summary: Create an API key
+      description: >-
+        The three key routes need a login, or the operator acting for another tenant.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [name]
+              properties:
+                name: { type: string, maxLength: 64 }
+                scope: { $ref: "#/components/schemas/Scope", description: "At most, and by default, the creator's" }
+                ttl_s: { type: integer, minimum: 1, description: Without it the key does not expire }
+      responses:
+        "201":
+          description: The key, shown this once
+          content:
+            application/json:
+              schema:
+                allOf:
+                  - { $ref: "#/components/schemas/Pass" }
+                  - { type: object, required: [key], properties: { key: { type: string } } }
+        default: { $ref: "#/components/responses/Error" }
+    get:
+      operationId: listApiKeys
+      summary: One's own keys or, for an admin, the tenant's
+      responses:
+        "200":
+          description: The keys
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [keys]
+                properties:
+                  keys: { type: array, items: { $ref: "#/components/schemas/Pass" } }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/api-keys/{key}:
+    parameters: [{ name: key, in: path, required: true, schema: { type: string } }]
+    delete:
+      operationId: revokeApiKey
+      summary: Revoke a key
+      responses:
+        "204": { description: Revoked }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/sandboxes/{id}/tokens:
+    parameters: [{ $ref: "#/components/parameters/Id" }]
+    post:
+      operationId: createSandboxToken
+      summary: Create a short-lived token for this sandbox alone
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                scope: { type: string, enum: [read, write], default: write }
+                ttl_s: { type: integer, minimum: 1, maximum: 3600, default: 900 }
+      responses:
+        "201":
+          description: The token, shown this once
+          content:
+            application/json:
+              schema:
+                allOf:
+                  - { $ref: "#/components/schemas/Pass" }
+                  - { type: object, required: [token], properties: { token: { type: string } } }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/sandboxes/{id}/tokens/{token}:
+    parameters:
+      - { $ref: "#/components/parameters/Id" }
+      - { name: token, in: path, required: true, schema: { type: string } }
+    delete:
+      operationId: revokeSandboxToken
+      summary: Revoke a token, by its id
+      responses:
+        "204": { description: Revoked }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/users:
+    post:
+      operationId: createUser
+      summary: Add a user to the tenant (admin)
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [username, password]
+              properties:
+                username: { type: string, pattern: "^[A-Za-z0-9._@+-]{1,254}$" }
+                password: { type: string, minLength: 8 }
+                role: { $ref: "#/components/schemas/Role", default: member }
+      responses:
+        "201":
+          description: The user
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/User"
+        default: { $ref: "#/components/responses/Error" }
+    get:
+      operationId: listUsers
+      summary: The tenant's users, by name (admin)
+      responses:
+        "200":
+          description: The users
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [users]
+                properties:
+                  users: { type: array, items: { $ref: "#/components/schemas/User" } }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/users/{user}:
+    parameters: [{ name: user, in: path, required: true, schema: { type: string } }]
+    patch:
+      operationId: updateUser
+      summary: Change another user's role or password (admin)
+      description: >-
+        A new password ends that user's logins.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                password: { type: string, minLength: 8 }
+                role: { $ref: "#/components/schemas/Role" }
+      responses:
+        "200":
+          description: The user
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/User"
+        default: { $ref: "#/components/responses/Error" }
+    delete:
+      operationId: deleteUser
+      summary: Delete another user, with their logins and keys (admin)
+      responses:
+        "204": { description: Deleted }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/audit:
+    get:
+      operationId: getAuditLog
+      summary: A page of the tenant's audit log, newest first (admin)
+      parameters:
+        - { name: limit, in: query, schema: { type: integer, minimum: 1, maximum: 1000, default: 100 } }
+        - { name: cursor, in: query, description: The previous page's next_cursor, schema: { type: string } }
+      responses:
+        "200": { $ref: "#/components/responses/AuditPage" }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/audit/all:
+    get:
+      operationId: getWholeAuditLog
+      summary: A page of all tenants' audit logs, newest first (operator)
+      parameters:
+        - { name: limit, in: query, schema: { type: integer, minimum: 1, maximum: 1000, default: 100 } }
+        - { name: cursor, in: query, description: The previous page's next_cursor, schema: { type: string } }
+      responses:
+        "200": { $ref: "#/components/responses/AuditPage" }
         default: { $ref: "#/components/responses/Error" }
 
   # Tenants
@@ -1419,7 +1704,9 @@ paths:
 
 components:
   securitySchemes:
-    bearer: { type: http, scheme: bearer }
+    bearer: { type: http, scheme: bearer, description: "An API key, or a sandbox's token" }
+    login: { type: apiKey, in: cookie, name: sbx_session, description: Named __Host-sbx_session under https }
+    sandboxToken: { type: apiKey, in: query, name: access_token, description: For EventSource and WebSocket }
 
   parameters:
     Agent: { name: agent, in: path, required: true, schema: { type: string } }
@@ -1479,6 +1766,22 @@ components:
               until: { type: integer, description: "Unix time in seconds, cut to the operator's maximum" }
 
   responses:
+    LoggedIn:
+      description: Logged in, with a cookie
+      headers:
+        X-Sandboxd-Login:
+          description: The login's id. Sent back in this header or as login_id, it makes other logins' cookies count for nothing.
+          schema: { type: string }
+    AuditPage:
+      description: The page
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [entries]
+            properties:
+              entries: { type: array, items: { $ref: "#/components/schemas/AuditEntry" } }
+              next_cursor: { type: string }
     Secrets:
       description: The secrets, by name
       content:
@@ -1586,10 +1889,75 @@ components:
           schema: { $ref: "#/components/schemas/Upload" }
 
   schemas:
+    Role: { type: string, enum: [member, admin, operator] }
+    Scope: { type: string, enum: [read, write, admin, operator], description: Each includes the ones before it }
+    User:
+      type: object
+      required: [id, username, role, password_set, created_at]
+      properties:
+        id: { type: string }
+        username: { type: string }
+        role: { $ref: "#/components/schemas/Role" }
+        password_set: { type: boolean }
+        created_at: { $ref: "#/components/schemas/Time" }
+    Pass:
+      type: object
+      description: An API key, a login or a sandbox's token, without its secret
+      required: [id, scope, created_at]
+      properties:
+        id: { type: string }
+        scope: { $ref: "#/components/schemas/Scope" }
+        name: { type: string, description: A key's }
+        prefix: { type: string, description: A key's first 12 characters }
+        username: { type: string, description: Whose key or login it is }
+        sandbox_id: { type: string, description: A token's }
+        client_ip: { type: string, description: A login's }
+        user_agent: { type: string, description: A login's }
+        created_at: { $ref: "#/components/schemas/Time" }
+        expires_at: { $ref: "#/components/schemas/Time" }
+        last_used_at: { $ref: "#/components/schemas/Time", description: To the minute }
+    Caller:
+      type: object
+      required: [kind, tenant, scope]
+      properties:
+        kind: { type: string, enum: [key, login, token, setting, auth_off], description: A setting is an entry of SANDBOXD_API_TOKENS }
+        tenant: { type: string, description: The caller's own }
+        scope: { $ref: "#/components/schemas/Scope" }
+        id: { type: string, description: "Of the key, login or token" }
+        name: { type: string }
+        user_id: { type: string }
+        username: { type: string }
+        sandbox_id: { type: string }
+    AuditEntry:
+      type: object
+      required: [created_at, tenant, action, path, status, client_ip, request_id]
+      properties:
+        created_at: { $ref: "#/components/schemas/Time" }
+        tenant: { type: string }
+        actor: { $ref: "#/components/schemas/Caller", description: Absent for a failed login }
+        action: { type: string, description: The route's method and pattern }
+        path: { type: string }
+        status: { type: integer, description: The reply's; 499 if the caller left first }
+        detail: { type: string }
+        created_id: { type: string }
+        client_ip: { type: string }
+        request_id: { type: string }
     TenantPolicy:
       type: object
       description: What the operator lets a tenant do. A cap of -1 does not apply.
       properties:
+        max_sandboxes: { type: integer }
+        max_awake_sandboxes: { type: integer }
+        max_always_on_sandboxes: { type: integer }
+        max_memory_mb: { type: integer, description: The sum of its awake sandboxes' limits }
+        max_disk_mb: { type: integer, description: The sum of its sandboxes' limits }
+        max_sandbox_cpus: { type: number }
+        max_sandbox_memory_mb: { type: integer }
+        max_sandbox_disk_mb: { type: integer }
+        max_keepalive_seconds: { type: integer }
+        max_requests_per_minute: { type: integer }
+        max_streams: { type: integer }
+        cors_origins: { type: array, items: { type: string }, description: The sites that may use its sandboxes' tokens }
         max_egress_mode: { enum: [public, allowlist, none], description: The most open egress mode }
     TenantFields:
       type: object
@@ -1606,6 +1974,16 @@ components:
         status: { type: string, enum: [active, suspended, deleting] }
         policy: { $ref: "#/components/schemas/TenantPolicy", description: The values in force }
         own_policy: { $ref: "#/components/schemas/TenantPolicy", description: Those set for this tenant }
+        usage:
+          type: object
+          description: What counts against the caps of the same names
+          properties:
+            sandboxes: { type: integer }
+            awake_sandboxes: { type: integer }
+            always_on_sandboxes: { type: integer }
+            memory_mb: { type: integer }
+            disk_mb: { type: integer }
+            streams: { type: integer }
         created_at: { type: string, format: date-time }
     Error:
       type: object

@@ -2,6 +2,7 @@
  * piece. */
 #include "api/exchange.h"
 
+#include "api/guard.h"
 #include "core/pressure.h"
 
 #include <h2o/http1.h>
@@ -62,6 +63,7 @@ static void on_flush(void *data, const GError *error)
 
 static void set_status(Exchange *exchange, int status)
 {
+    guard_audit(&exchange->request, status);
     exchange_begin_reply(exchange);
     exchange->h2o->res.status = status;
     exchange->h2o->res.reason = http_status_str((enum http_status)status);
@@ -187,6 +189,8 @@ bool request_reply_json(Request *req, int status, cJSON *json)
     g_autofree char *text = json_print(json);
     size_t length = strlen(text);
 
+    if (status == HTTP_STATUS_CREATED)
+        str_set(&req->created_id, json_string(json, "id"));
     cJSON_Delete(json);
     text[length] = '\n';
     return request_reply(req, status, "application/json", text, length + 1);
@@ -210,7 +214,8 @@ static bool has_plain_errors(const Request *req, const GError *error)
     const char *path = request_path(req);
 
     return !g_str_has_prefix(path, "/v1/") || g_str_has_prefix(path, "/v1/agents/") ||
-           (error_is(error, ERROR_UNAUTHORIZED) && (!req->route || req->route->access != ACCESS_OPEN));
+           (error_is(error, ERROR_UNAUTHORIZED) && !req->principal &&
+            (!req->route || req->route->access != ACCESS_OPEN));
 }
 
 void request_fail_with(Request *req, const GError *error, cJSON *fields)

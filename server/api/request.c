@@ -1,6 +1,8 @@
 /* A request's life, and what it asks. */
 #include "api/exchange.h"
 
+#include "api/caller.h"
+#include "api/intake.h"
 #include "core/lifecycle.h"
 
 #include <errno.h>
@@ -29,6 +31,7 @@ void exchange_begin_reply(Exchange *exchange)
 void exchange_release(Exchange *exchange)
 {
     g_clear_pointer(&exchange->pending, call_cancel);
+    g_clear_pointer(&exchange->principal_watch, call_cancel);
     g_clear_pointer(&exchange->hold, hold_release);
     ev_timer_stop(EV_DEFAULT, &exchange->heartbeat);
 }
@@ -50,6 +53,7 @@ static void exchange_dispose(void *data)
     Exchange *exchange = data;
 
     log_request(exchange);
+    intake_resume(exchange->socket);
     exchange_begin_reply(exchange);
     exchange->ended = true;
     exchange_release(exchange);
@@ -62,7 +66,10 @@ static void exchange_dispose(void *data)
     g_ptr_array_unref(exchange->query);
     g_byte_array_unref(exchange->unsent);
     g_byte_array_unref(exchange->sending);
-    g_clear_pointer(&exchange->request.principal, principal_free);
+    g_clear_pointer(&exchange->request.stream_slot, stream_slot_free);
+    g_clear_pointer(&exchange->request.principal, principal_unref);
+    g_free(exchange->request.audit_detail);
+    g_free(exchange->request.created_id);
     g_clear_pointer(&exchange->request.sandbox, sandbox_unref);
     cJSON_Delete(exchange->json);
 }
@@ -92,6 +99,7 @@ int exchange_start(h2o_handler_t *handler, h2o_req_t *h2o)
     *exchange = (Exchange){
         .request.id = id_new(),
         .h2o = h2o,
+        .socket = h2o->conn->callbacks->get_socket(h2o->conn),
         .method = copy_text(h2o, h2o->input.method.base, h2o->input.method.len),
         .target = target,
         .path = copy_text(h2o, target, strcspn(target, "?")),
@@ -103,12 +111,12 @@ int exchange_start(h2o_handler_t *handler, h2o_req_t *h2o)
         .started_us = g_get_monotonic_time(),
     };
     waiting++;
+    intake_hand_over(exchange->socket, exchange);
     request_add_header(&exchange->request, "x-request-id", exchange->request.id.text);
     router_dispatch(&exchange->request);
     if (!exchange->ended) {
-        int fd = h2o_socket_get_fd(h2o->conn->callbacks->get_socket(h2o->conn));
-
-        ev_io_init(&exchange->client_watcher, on_client_readable, fd, EV_READ);
+        ev_io_init(&exchange->client_watcher, on_client_readable, h2o_socket_get_fd(exchange->socket),
+                   EV_READ);
         exchange->client_watcher.data = exchange;
         ev_io_start(EV_DEFAULT, &exchange->client_watcher);
     }
@@ -154,8 +162,11 @@ bool request_parse_query(Request *req, GError **error)
     Exchange *exchange = exchange_of(req);
     const char *mark = strchr(exchange->target, '?');
     g_auto(GStrv) pairs = g_strsplit(mark ? mark + 1 : "", "&", -1);
+    g_autoptr(GString) target = g_string_new(exchange->path);
+    char separator = '?';
 
     for (char **pair = pairs; *pair; pair++) {
+        g_autofree char *as_sent = g_strdup(*pair);
         const char *equals = strchrnul(g_strdelimit(*pair, "+", ' '), '=');
         char *name = g_uri_unescape_segment(*pair, equals, NULL);
         char *value = g_uri_unescape_string(*equals ? equals + 1 : "", NULL);
@@ -165,7 +176,12 @@ bool request_parse_query(Request *req, GError **error)
         if (!name || !value)
             return FAIL(error, ERROR_INVALID, "the query's '%.64s' holds a NUL or a broken %% escape",
                         name ? name : *pair);
+        if (str_index(CALLER_PARAMETERS, name) < 0) {
+            g_string_append_printf(target, "%c%s", separator, as_sent);
+            separator = '&';
+        }
     }
+    exchange->target = copy_text(exchange->h2o, target->str, target->len);
     return true;
 }
 
@@ -280,6 +296,17 @@ bool request_resume(Request *req, const GError *error)
     if (error)
         request_fail(req, error);
     return !error;
+}
+
+static void on_principal_ended(void *data, const GError *error)
+{
+    exchange_of(data)->principal_watch = NULL;
+    request_fail(data, error);
+}
+
+void request_watch_principal(Request *req)
+{
+    exchange_of(req)->principal_watch = auth_watch(req->principal, on_principal_ended, req);
 }
 
 static void on_awake(void *data, const GError *error)

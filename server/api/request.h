@@ -6,6 +6,7 @@
 
 #include "core/auth.h"
 #include "core/sandbox.h"
+#include "core/traffic.h"
 
 #define MAX_BODY_BYTES (26 * MIB)
 
@@ -16,12 +17,16 @@ typedef struct {
     const Route *route;
     Principal *principal; /* NULL on an open route */
     const char *tenant;
-    Sandbox *sandbox; /* the one in the path, if any; it may be deleted while a handler waits */
-    void *state;      /* the handler's own */
+    Sandbox *sandbox;        /* the one in the path, if any; it may be deleted while a handler waits */
+    void *state;             /* the handler's own */
+    StreamSlot *stream_slot; /* whoever goes on after an upgrade takes it */
+    /* For the audit log, and freed with the request. A 201 in JSON sets the id by itself. */
+    char *audit_detail;
+    char *created_id;
 } Request;
 
 const char *request_method(const Request *req);
-/* As sent, still percent-encoded; the target includes the query. */
+/* As sent, still percent-encoded; the target includes the query, less the caller's credentials. */
 const char *request_path(const Request *req);
 const char *request_target(const Request *req);
 /* Decoded. A request whose path or query holds a NUL or a broken escape never reaches a handler. */

@@ -1,5 +1,7 @@
 #include "api/routes.h"
 
+#include "api/guard.h"
+
 const char *const ACCESS_NAMES[] = {"operator", "admin", "write", "read", "open", NULL};
 
 /* With `req`, also keeps the parameters; false then means that one is not validly encoded. */
@@ -27,9 +29,9 @@ static bool path_matches(const char *pattern, const char *path, Request *req)
 }
 
 /* Without a match, `allowed` gets the methods that the path does have. */
-static const Route *find_route(const Request *req, GString *allowed)
+static const Route *find_route(const Request *req, const char *asked, GString *allowed)
 {
-    const char *method = str_equal(request_method(req), "HEAD") ? "GET" : request_method(req);
+    const char *method = str_equal(asked, "HEAD") ? "GET" : asked;
 
     for (const Route *const *table = ROUTE_TABLES; *table; table++) {
         for (const Route *route = *table; route->method; route++) {
@@ -43,35 +45,6 @@ static const Route *find_route(const Request *req, GString *allowed)
     return NULL;
 }
 
-static const char *bearer_token(Request *req)
-{
-    const char *header = request_header(req, "authorization");
-
-    if (!header || g_ascii_strncasecmp(header, "Bearer ", 7) != 0)
-        return NULL;
-    return header + 7 + strspn(header + 7, " ");
-}
-
-static bool authorize(Request *req, GError **error)
-{
-    Access access = req->route->access;
-
-    if (access == ACCESS_OPEN)
-        return true;
-    /* Otherwise any page that the operator visits, a preview included, could drive the API. */
-    if (!auth_enabled() && !request_is_same_origin(req))
-        return FAIL(error, ERROR_FORBIDDEN, "the request comes from another origin");
-    req->principal = auth_identify(bearer_token(req), error);
-    if (!req->principal)
-        return false;
-    req->tenant = req->principal->tenant;
-    if (access == ACCESS_OPERATOR && req->principal->role < ROLE_OPERATOR)
-        return FAIL(error, ERROR_FORBIDDEN, "only the operator may do this");
-    if (access == ACCESS_ADMIN && req->principal->role < ROLE_ADMIN)
-        return FAIL(error, ERROR_FORBIDDEN, "only an admin of the tenant may do this");
-    return true;
-}
-
 static bool find_sandbox(Request *req, GError **error)
 {
     const char *path = req->route->path;
@@ -80,18 +53,31 @@ static bool find_sandbox(Request *req, GError **error)
         !(g_str_has_prefix(path, "/v1/sandboxes/{id}") || g_str_has_prefix(path, "/sandbox/{id}")))
         return true;
 
-    Sandbox *sandbox = sandbox_find(req->tenant, request_param(req, "id"), error);
+    /* To a token, another sandbox is as missing as another tenant's. */
+    const char *id = request_param(req, "id");
+    bool hidden = req->principal->sandbox_id && g_ascii_strcasecmp(id, req->principal->sandbox_id) != 0;
+    Sandbox *sandbox = sandbox_find(hidden ? "" : req->tenant, id, error);
+
     req->sandbox = sandbox ? sandbox_ref(sandbox) : NULL;
     return sandbox != NULL;
 }
 
 static bool run_route(Request *req, GError **error)
 {
-    if (!authorize(req, error))
+    if (!request_parse_query(req, error) || !guard_admit(req, error))
         return false;
     if (!path_matches(req->route->path, request_path(req), req))
         return FAIL(error, ERROR_INVALID, "the path holds a NUL or a broken %% escape");
-    return request_parse_query(req, error) && find_sandbox(req, error) && req->route->handler(req, error);
+    return find_sandbox(req, error) && req->route->handler(req, error);
+}
+
+static bool answer_preflight(Request *req)
+{
+    g_autoptr(GString) allowed = g_string_new(NULL);
+    const char *method = request_header(req, "access-control-request-method");
+    const Route *route = method ? find_route(req, method, allowed) : NULL;
+
+    return route && guard_answer_preflight(req, route);
 }
 
 void router_dispatch(Request *req)
@@ -99,7 +85,9 @@ void router_dispatch(Request *req)
     g_autoptr(GString) allowed = g_string_new(NULL);
     g_autoptr(GError) error = NULL;
 
-    req->route = find_route(req, allowed);
+    if (str_equal(request_method(req), "OPTIONS") && answer_preflight(req))
+        return;
+    req->route = find_route(req, request_method(req), allowed);
     if (req->route) {
         if (!run_route(req, &error))
             request_fail(req, error);

@@ -1,18 +1,22 @@
 #include "api/routes.h"
 
 extern const Route AGENT_ROUTES[];
+extern const Route AUTH_ROUTES[];
 extern const Route COMMAND_ROUTES[];
 extern const Route EGRESS_ROUTES[];
 extern const Route EVENT_ROUTES[];
 extern const Route FILE_ROUTES[];
 extern const Route INSTANCE_ROUTES[];
+extern const Route PASS_ROUTES[];
 extern const Route SANDBOX_ROUTES[];
 extern const Route TASK_ROUTES[];
 extern const Route TENANT_ROUTES[];
 extern const Route THREAD_ROUTES[];
 extern const Route UNVERSIONED_ROUTES[];
+extern const Route USER_ROUTES[];
 
 const Route *const ROUTE_TABLES[] = {
-    INSTANCE_ROUTES, SANDBOX_ROUTES, UNVERSIONED_ROUTES, EVENT_ROUTES,  FILE_ROUTES,   COMMAND_ROUTES,
-    TENANT_ROUTES,   AGENT_ROUTES,   TASK_ROUTES,        THREAD_ROUTES, EGRESS_ROUTES, NULL,
+    INSTANCE_ROUTES, SANDBOX_ROUTES, UNVERSIONED_ROUTES, EVENT_ROUTES, FILE_ROUTES,
+    COMMAND_ROUTES,  TENANT_ROUTES,  AGENT_ROUTES,       TASK_ROUTES,  THREAD_ROUTES,
+    EGRESS_ROUTES,   AUTH_ROUTES,    PASS_ROUTES,        USER_ROUTES,  NULL,
 };

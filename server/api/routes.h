@@ -53,3 +53,4 @@ void router_dispatch(Request *req);
 /* For the router. request_set_param takes both strings. */
 void request_set_param(Request *req, char *name, char *value);
 bool request_parse_query(Request *req, GError **error);
+void request_watch_principal(Request *req);

@@ -2,12 +2,11 @@
  * its own. */
 #include "api/server.h"
 
-#include "api/exchange.h"
+#include "api/intake.h"
 
 #include <netinet/tcp.h>
 #include <sys/epoll.h>
 
-#define MAX_CONNECTIONS 10000
 /* It covers a request's head and body together, and the wait between requests. */
 #define REQUEST_TIMEOUT_MS 300000
 #define STALLED_READER_MS 120000
@@ -18,7 +17,6 @@ static h2o_globalconf_t settings;
 static h2o_context_t context;
 static h2o_accept_ctx_t accept_context;
 static Listener *listener;
-static GQueue connections;
 
 static ev_io epoll_watcher;
 static ev_check after_poll;
@@ -27,6 +25,7 @@ static ev_timer next_timeout;
 
 static void on_epoll_ready(struct ev_loop *loop, ev_io *watcher, int events)
 {
+    intake_note_traffic();
 }
 
 static void on_timeout_due(struct ev_loop *loop, ev_timer *watcher, int events)
@@ -72,22 +71,15 @@ static bool join_loops(h2o_evloop_t *h2o, GError **error)
     return true;
 }
 
-static void on_connection_closed(void *link)
-{
-    g_queue_delete_link(&connections, link);
-}
-
 static void on_accept(void *data, int fd, const Address *peer)
 {
-    if (connections.length >= MAX_CONNECTIONS) {
+    if (!intake_make_room()) {
         close(fd);
         return;
     }
 
     h2o_socket_t *socket = h2o_evloop_socket_create(context.loop, fd, H2O_SOCKET_FLAG_IS_ACCEPTED_CONNECTION);
-    g_queue_push_tail(&connections, socket);
-    socket->on_close.cb = on_connection_closed;
-    socket->on_close.data = connections.tail;
+    intake_track(socket);
     h2o_accept(&accept_context, socket);
 }
 

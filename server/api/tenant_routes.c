@@ -1,6 +1,7 @@
 #include "api/routes.h"
 
 #include "core/policy.h"
+#include "core/quota.h"
 
 #define DEFAULT_PAGE 100
 #define MAX_PAGE 1000
@@ -8,12 +9,16 @@
 static cJSON *tenant_to_json(const Tenant *tenant)
 {
     cJSON *json = cJSON_CreateObject();
+    cJSON *usage = quota_usage(tenant->id, NULL);
 
+    if (usage)
+        json_add_int(usage, "streams", traffic_streams(tenant->id));
     json_add_string(json, "id", tenant->id);
     json_add_string(json, "name", tenant->name);
     json_add_string(json, "status", TENANT_STATUSES[tenant->status]);
     json_add(json, "policy", policy_describe(tenant->id));
     json_add(json, "own_policy", json_copy(tenant->policy));
+    json_add(json, "usage", usage);
     json_add_time(json, "created_at", tenant->created_at);
     return json;
 }
@@ -30,6 +35,7 @@ static bool create_tenant(Request *req, GError **error)
     const cJSON *body = request_json(req, error);
     const Tenant *tenant = body ? tenant_create(body, error) : NULL;
 
+    req->audit_detail = tenant ? json_print(body) : NULL;
     return tenant && request_reply_json(req, 201, tenant_to_json(tenant));
 }
 
@@ -68,7 +74,10 @@ static bool patch_tenant(Request *req, GError **error)
 {
     const cJSON *body = request_json(req, error);
 
-    return body && tenant_update(request_param(req, "tenant"), body, error) && get_tenant(req, error);
+    if (!body || !tenant_update(request_param(req, "tenant"), body, error))
+        return false;
+    req->audit_detail = json_print(body);
+    return get_tenant(req, error);
 }
 
 static void on_deleted(void *data, const GError *error)
@@ -79,7 +88,12 @@ static void on_deleted(void *data, const GError *error)
 
 static bool delete_tenant(Request *req, GError **error)
 {
-    return request_await(req, tenant_delete(request_param(req, "tenant"), on_deleted, req));
+    const char *id = request_param(req, "tenant");
+
+    /* The next start would bring it back. */
+    if (auth_setting_names(id) && !str_equal(id, OPERATOR_TENANT))
+        return FAIL(error, ERROR_CONFLICT, "SANDBOXD_API_TOKENS names this tenant; take it out there first");
+    return request_await(req, tenant_delete(id, on_deleted, req));
 }
 
 const Route TENANT_ROUTES[] = {

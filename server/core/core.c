@@ -7,10 +7,14 @@
 #include "core/guest.h"
 #include "core/idle.h"
 #include "core/link.h"
+#include "core/origins.h"
+#include "core/passes.h"
+#include "core/password.h"
 #include "core/policy.h"
 #include "core/pool.h"
 #include "core/pressure.h"
 #include "core/providers.h"
+#include "core/quota.h"
 #include "core/reconcile.h"
 #include "core/sandbox.h"
 #include "core/secrets.h"
@@ -18,6 +22,7 @@
 #include "core/spec.h"
 #include "core/tasks.h"
 #include "core/trust.h"
+#include "core/users.h"
 #include "core/vendors.h"
 #include "store/store.h"
 
@@ -26,7 +31,8 @@ const Runtime *runtime = &DOCKER_RUNTIME;
 /* In the order that they start. The link and the runtime come last, as they begin to call the others. */
 static const Module *const MODULES[] = {
     &DATA_DIR_MODULE,  &SETTINGS_MODULE,     &TENANT_MODULE,  &POLICY_MODULE,  &AUTH_MODULE,
-    &SPEC_MODULE,      &SANDBOX_MODULE,      &GUEST_MODULE,   &IDLE_MODULE,    &PRESSURE_MODULE,
+    &PASSWORD_MODULE,  &USERS_MODULE,        &PASSES_MODULE,  &ORIGINS_MODULE, &SPEC_MODULE,
+    &QUOTA_MODULE,     &SANDBOX_MODULE,      &GUEST_MODULE,   &IDLE_MODULE,    &PRESSURE_MODULE,
     &POOL_MODULE,      &TENANT_CLOSE_MODULE, &VENDORS_MODULE, &AGENTS_MODULE,  &PROVIDERS_MODULE,
     &TASKS_MODULE,     &EGRESS_MODULE,       &TRUST_MODULE,   &SECRETS_MODULE, &LINK_MODULE,
     &RECONCILE_MODULE,

@@ -3,6 +3,7 @@
 #include "core/lifecycle.h"
 #include "core/pool.h"
 #include "core/presets.h"
+#include "core/quota.h"
 #include "core/reconcile.h"
 #include "core/spec.h"
 
@@ -91,6 +92,7 @@ static bool read_record(const CreateRequest *request, SandboxRecord *record, GEr
         return false;
     *record = spec_defaults(template);
     record->tenant = g_strdup(request->tenant);
+    quota_fit_defaults(record);
     if (request->default_port)
         json_add_int(record->ports, NULL, DEFAULT_PORT);
     if (!spec_apply(record, request->fields, error) || !read_external_ids(record, request->fields, error) ||
@@ -169,7 +171,8 @@ static void on_launched(void *data, const GError *error)
 
 Sandbox *sandbox_launch(SandboxRecord *record, GError **error)
 {
-    Sandbox *sandbox = engine_check(error) ? sandbox_put(record, error) : NULL;
+    Sandbox *sandbox =
+        quota_check_record(record, error) && engine_check(error) ? sandbox_put(record, error) : NULL;
 
     if (!sandbox)
         return NULL;

@@ -1,6 +1,7 @@
 #include "core/idle.h"
 
 #include "core/lifecycle.h"
+#include "core/quota.h"
 #include "core/reconcile.h"
 #include "core/settings.h"
 #include "lib/env.h"
@@ -35,6 +36,12 @@ AwakeReasons idle_reasons(const Sandbox *sandbox)
            (settings_bool("lifecycle.idle_reap_enabled") ? 0 : AWAKE_REAPER_OFF);
 }
 
+bool idle_can_yield(const Sandbox *sandbox, int64_t grace_s)
+{
+    return !(idle_reasons(sandbox) & ~(AWAKE_ACTIVITY | AWAKE_REAPER_OFF)) &&
+           now_ms() - sandbox->record.last_active_at >= grace_s * 1000;
+}
+
 int64_t idle_sleeps_at(const Sandbox *sandbox)
 {
     if (idle_reasons(sandbox) & ~(AWAKE_ACTIVITY | AWAKE_KEEPALIVE))
@@ -44,7 +51,9 @@ int64_t idle_sleeps_at(const Sandbox *sandbox)
 
 void idle_keep_alive(Sandbox *sandbox, int64_t until_ms)
 {
-    int64_t latest = now_ms() + (int64_t)settings_number("lifecycle.keepalive_max_seconds") * 1000;
+    double longest_s = quota_clamp(sandbox->record.tenant, "max_keepalive_seconds",
+                                   settings_number("lifecycle.keepalive_max_seconds"));
+    int64_t latest = now_ms() + (int64_t)longest_s * 1000;
 
     sandbox->record.keepalive_until = MIN(until_ms, latest);
     sandbox_save(sandbox);

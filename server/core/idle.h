@@ -20,8 +20,10 @@ extern const char *const AWAKE_REASON_NAMES[];
 
 /* Why a running sandbox is not paused. */
 AwakeReasons idle_reasons(const Sandbox *sandbox);
+/* Whether it may be paused early: nothing holds it, and it has not been used for `grace_s`. */
+bool idle_can_yield(const Sandbox *sandbox, int64_t grace_s);
 /* When it will be paused if nothing more happens; 0 if that is not in sight. */
 int64_t idle_sleeps_at(const Sandbox *sandbox);
 
-/* Keeps it from sleeping until then, within the operator's maximum. */
+/* Keeps it from sleeping until then, within the installation's and the tenant's maximum. */
 void idle_keep_alive(Sandbox *sandbox, int64_t until_ms);

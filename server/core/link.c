@@ -131,7 +131,7 @@ static void send_wake_failed(const char *id, ErrorCode code)
         {ERROR_NOT_FOUND, "not_found", "There is no such sandbox."},
         {ERROR_CAPACITY, "low_memory", "The host has too little free memory to wake this app."},
         {ERROR_UNAVAILABLE, "unavailable", "The container engine is unavailable."},
-        {ERROR_FORBIDDEN, "suspended", "This app's account is suspended."},
+        {ERROR_SUSPENDED, "suspended", "This app's account is suspended."},
         {ERROR_QUOTA, "quota_exceeded", "This app's account has as many apps awake as it may."},
         {ERROR_INTERNAL, "start_failed", "The sandbox could not be started."},
     };

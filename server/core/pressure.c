@@ -153,3 +153,8 @@ static bool pressure_start(GError **error)
 }
 
 const Module PRESSURE_MODULE = {pressure_check, pressure_start};
+
+int64_t pressure_grace_s(void)
+{
+    return grace_s;
+}

@@ -15,3 +15,5 @@ bool pressure_admit(const Sandbox *sandbox, GError **error);
 /* Whether a pool member fits without bringing the reaper near. */
 bool pressure_has_spare_memory(void);
 double pressure_available_percent(void);
+/* A sandbox used this recently is not idle enough to make room for another. */
+int64_t pressure_grace_s(void);

@@ -60,8 +60,7 @@ static Action action_for(const Sandbox *sandbox, const HostMemory *memory)
         return can_page && !sandbox->paged_out && !was_tried(sandbox, ACT_PAGE_OUT) ? ACT_PAGE_OUT : ACT_STOP;
     if (record->state != SANDBOX_RUNNING)
         return ACT_NONE;
-    if (!(idle_reasons(sandbox) & ~(AWAKE_ACTIVITY | AWAKE_REAPER_OFF)) && !was_tried(sandbox, ACT_PAUSE) &&
-        now_ms() - record->last_active_at >= pass.goal.grace_s * 1000)
+    if (idle_can_yield(sandbox, pass.goal.grace_s) && !was_tried(sandbox, ACT_PAUSE))
         return ACT_PAUSE;
     if (memory->available_mb >= pass.goal.emergency_mb)
         return ACT_NONE;

@@ -17,6 +17,7 @@ typedef struct {
     GQueue transitions; /* the first is under way */
     uint64_t transitions_begun;
     bool draining; /* running, but about to sleep: the gateway holds new requests */
+    bool waking;   /* a wake has its place in the tenant's quota */
     bool paged_out;
     bool instance_absent; /* known to have no container */
     bool guest_current;   /* the guest has this sandbox's present configuration */

@@ -6,9 +6,6 @@
 #include "lib/wire.h"
 
 #define MAX_PORTS 4096
-#define MIN_CPUS 0.05
-#define MIN_MEMORY_MB 32
-#define MIN_DISK_MB 16
 #define MAX_DISK_MB (16 << 20)
 
 const char *const SPEC_FIELDS[] = {"ports", "visibility", "idle_policy", "env", "limits", "egress", NULL};
@@ -42,6 +39,11 @@ static bool spec_check(GError **error)
 }
 
 const Module SPEC_MODULE = {.check = spec_check};
+
+Limits spec_host(void)
+{
+    return host;
+}
 
 SandboxRecord spec_defaults(const char *template)
 {

@@ -4,7 +4,14 @@
 
 #include "core/sandbox.h"
 
+#define MIN_CPUS 0.05
+#define MIN_MEMORY_MB 32
+#define MIN_DISK_MB 16
+
 extern const Module SPEC_MODULE;
+
+/* The most that a sandbox's limits can be. */
+Limits spec_host(void);
 
 extern const char *const SPEC_FIELDS[];
 /* In the order of EgressMode. */

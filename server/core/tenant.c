@@ -53,7 +53,7 @@ bool tenant_require_active(const char *id, GError **error)
 
     if (tenant && tenant->status == TENANT_ACTIVE)
         return true;
-    return FAIL(error, ERROR_FORBIDDEN, "the tenant '%s' is %s", id,
+    return FAIL(error, ERROR_SUSPENDED, "the tenant '%s' is %s", id,
                 tenant && tenant->status == TENANT_SUSPENDED ? "suspended" : "deleted");
 }
 

@@ -30,7 +30,7 @@ const Tenant *tenant_find(const char *id, GError **error);
 GPtrArray *tenant_all(void);
 
 bool tenant_id_is_valid(const char *id);
-/* ERROR_FORBIDDEN for a tenant that is suspended, being deleted or gone. */
+/* ERROR_SUSPENDED for a tenant that is suspended, being deleted or gone. */
 bool tenant_require_active(const char *id, GError **error);
 
 /* `fields` has `id`, `name`, `status` and `policy`, each optional. An update takes all but `id`. */

@@ -3,6 +3,7 @@
 #include "core/lifecycle.h"
 
 #include "core/guest.h"
+#include "core/quota.h"
 #include "core/reconcile.h"
 #include "core/spec.h"
 
@@ -27,7 +28,8 @@ static Call *step_make_target(Transition *transition, GError **error)
 
     sandbox_record_clear(&update->target);
     update->target = sandbox_record_copy(&transition->sandbox->record);
-    spec_apply(&update->target, update->fields, error);
+    if (spec_apply(&update->target, update->fields, error))
+        quota_check_record(&update->target, error);
     return NULL;
 }
 

@@ -1,12 +1,47 @@
 #include "core/lifecycle.h"
 
 #include "core/pressure.h"
+#include "core/quota.h"
 #include "core/reconcile.h"
+#include "core/tenant.h"
+
+static Call *step_require_active_tenant(Transition *transition, GError **error)
+{
+    if (transition->sandbox->record.tenant)
+        tenant_require_active(transition->sandbox->record.tenant, error);
+    return NULL;
+}
 
 static Call *step_skip_if_running(Transition *transition, GError **error)
 {
     transition->skip_rest = transition->sandbox->record.state == SANDBOX_RUNNING;
     return transition->skip_rest ? step_configure_guest(transition, error) : NULL;
+}
+
+static void on_yielded(void *data, const GError *error)
+{
+    if (!error)
+        transition_repeat_step(data);
+    transition_next(data, NULL);
+}
+
+/* A tenant at its quota trades its own idle sandboxes for this one. */
+static Call *step_pause_idle_sibling(Transition *transition, GError **error)
+{
+    Sandbox *idle = NULL;
+
+    transition->sandbox->waking = quota_check_wake(transition->sandbox, &idle, NULL);
+    return idle ? sandbox_pause(idle, SLEEP_IF_IDLE, "another sandbox needed its place in the quota",
+                                on_yielded, transition)
+                : NULL;
+}
+
+static Call *step_require_quota(Transition *transition, GError **error)
+{
+    Sandbox *sandbox = transition->sandbox;
+
+    sandbox->waking = sandbox->waking || quota_check_wake(sandbox, &(Sandbox *){0}, error);
+    return NULL;
 }
 
 static Call *step_make_room(Transition *transition, GError **error)
@@ -81,7 +116,8 @@ static void finish_wake(Transition *transition, const GError *error)
 {
     Sandbox *sandbox = transition->sandbox;
 
-    if (!sandbox_exists(sandbox))
+    sandbox->waking = false;
+    if (!sandbox_exists(sandbox) || error_is(error, ERROR_QUOTA) || error_is(error, ERROR_SUSPENDED))
         return;
     if (!error) {
         if (!transition->skip_rest)
@@ -99,7 +135,8 @@ static void finish_wake(Transition *transition, const GError *error)
 }
 
 static const Plan WAKE = {
-    .steps = (StepFn *const[]){step_require_existing, step_skip_if_running, step_require_engine,
+    .steps = (StepFn *const[]){step_require_existing, step_require_active_tenant, step_skip_if_running,
+                               step_require_engine, step_pause_idle_sibling, step_require_quota,
                                step_make_room, step_admit, step_create_home, step_limits, step_egress,
                                step_resume, step_start, step_configure_guest, NULL},
     .finish = finish_wake,

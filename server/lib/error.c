@@ -19,6 +19,7 @@ static const struct {
     [ERROR_UNAUTHORIZED] = {401, "unauthorized"},
     [ERROR_BUDGET] = {402, "budget_exceeded"},
     [ERROR_FORBIDDEN] = {403, "forbidden"},
+    [ERROR_SUSPENDED] = {403, "tenant_suspended"},
     [ERROR_QUOTA] = {403, "quota_exceeded"},
     [ERROR_NOT_FOUND] = {404, "not_found"},
     [ERROR_CONFLICT] = {409, "conflict"},

@@ -15,6 +15,7 @@ lib = static_library(
     'id.c',
     'json.c',
     'json_parse.c',
+    'limiter.c',
     'lines.c',
     'log.c',
     'manifest.c',

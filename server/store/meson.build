@@ -2,9 +2,11 @@ store_dependencies = [lib_dep, dependency('sqlite3', version: '>= 3.38')]
 store = static_library(
   'store',
   files(
+    'audit.c',
     'events.c',
     'gateways.c',
     'migrate.c',
+    'passes.c',
     'providers.c',
     'refusals.c',
     'sandboxes.c',
@@ -15,8 +17,10 @@ store = static_library(
     'tasks.c',
     'tenants.c',
     'threads.c',
+    'users.c',
   ),
   embed.process(
+    'migrations/accounts.sql',
     'migrations/agents.sql',
     'migrations/egress.sql',
     'migrations/sandboxes.sql',

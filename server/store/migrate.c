@@ -1,10 +1,12 @@
 /* The schema's version is the number of migrations applied. A released migration never changes. */
 #include "store/sql.h"
 
+#include "accounts.sql.h"
 #include "agents.sql.h"
 #include "egress.sql.h"
 #include "sandboxes.sql.h"
 
+EMBED(accounts_sql, "server/store/migrations/accounts.sql");
 EMBED(egress_sql, "server/store/migrations/egress.sql");
 EMBED(sandboxes_sql, "server/store/migrations/sandboxes.sql");
 EMBED(agents_sql, "server/store/migrations/agents.sql");
@@ -13,6 +15,7 @@ static const char *const MIGRATIONS[] = {
     sandboxes_sql,
     agents_sql,
     egress_sql,
+    accounts_sql,
 };
 
 bool store_migrate(GError **error)
