@@ -130,7 +130,7 @@ paths:
       summary: Give the first user, admin, a password
       description: >-
         409 for anyone once there is one. Until then it needs the operator's key.
-      security: [{}, bearer: []]
+      security: []
       requestBody:
         required: true
         content:

@@ -4,14 +4,15 @@ import { checkReply } from './contract.mjs';
 import { open, read, serverEvents } from './http.mjs';
 
 /**
- * A client for one bearer token (none if undefined). Calls resolve with `{status, headers, body, text, bytes}`.
+ * A client for one bearer token (none if undefined), with `headers` on every call.
+ * Calls resolve with `{status, headers, body, text, bytes}`.
  * Their options are those of `open`, and `expect`: a status that the reply must have.
  */
-export function client(token, base = process.env.API) {
+export function client(token, base = process.env.API, headers = {}) {
   assert.ok(base, 'API is not set: run this through tests/stack run, or tests/run');
-  const authorization = token && { authorization: `Bearer ${token}` };
+  const common = { ...(token && { authorization: `Bearer ${token}` }), ...headers };
   const start = (method, path, options) =>
-    open(new URL(base).host, path, { ...options, method, headers: { ...authorization, ...options.headers } });
+    open(new URL(base).host, path, { ...options, method, headers: { ...common, ...options.headers } });
 
   async function finish(method, path, response, expect) {
     const reply = await read(response);
@@ -37,6 +38,7 @@ export function client(token, base = process.env.API) {
   const withJson = (method) => (path, json, options) => call(method, path, { json, ...options });
   return {
     token,
+    headers: common,
     call,
     stream,
     get: (path, options) => call('GET', path, options),

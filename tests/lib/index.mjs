@@ -1,3 +1,4 @@
+export * from './accounts.mjs';
 export * from './api.mjs';
 export * from './browser.mjs';
 export * from './eventually.mjs';

@@ -16,6 +16,7 @@ unit_tests = {
   'store': [store_dep],
   'task_result': [core_dep],
   'transition': [core_dep],
+  'limiter': [lib_dep],
   'manifest': [lib_dep],
   'network': [runtime_dep],
   'preview_headers': [gateway_dep],

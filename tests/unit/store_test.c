@@ -27,9 +27,18 @@ static int remove_store(void **state)
     return 0;
 }
 
+static void add_tenant(const char *id)
+{
+    g_autoptr(cJSON) row =
+        cJSON_Parse("{\"name\":\"\",\"status\":\"active\",\"policy\":{},\"created_at\":1}");
+
+    json_add_string(row, "id", id);
+    assert_true(store_save_tenant(row, NULL));
+}
+
 static int count_tenants(void)
 {
-    g_autoptr(cJSON) tenants = store_list_tenant_ids(NULL);
+    g_autoptr(cJSON) tenants = store_list_tenants(NULL);
 
     return cJSON_GetArraySize(tenants);
 }
@@ -46,9 +55,9 @@ static void only_committed_work_is_there_after_reopening(void **state)
     int synced = 0;
     Txn *outer = txn_begin(NULL);
 
-    assert_true(store_ensure_tenant("kept", NULL));
+    add_tenant("kept");
     Txn *inner = txn_begin(NULL);
-    assert_true(store_ensure_tenant("dropped", NULL));
+    add_tenant("dropped");
     txn_free(inner);
     assert_true(txn_commit(outer, NULL));
     txn_free(outer);
