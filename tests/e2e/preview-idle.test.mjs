@@ -64,18 +64,25 @@ for (const preset of ['react-vite', 'nextjs']) {
   test(`a forgotten ${preset} tab lets its sandbox sleep, with no wake or reload`, async (t) => {
     const page = await openPage(t);
     const { id } = await createSandbox(t, { runtime_preset: preset });
-    let sockets = 0;
+    let open = 0;
+    let closed = 0;
     let loads = 0;
-    page.on('websocket', () => sockets++);
+    page.on('websocket', (socket) => {
+      open++;
+      socket.on('close', () => closed++);
+    });
     await page.goto(`http://${previewHost(id)}/`);
     await page.getByText('Your app is running').waitFor();
+    await eventually(() => open > closed);
     await untilState(id, 'paused');
 
     page.on('request', (request) => (loads += request.isNavigationRequest()));
-    const before = sockets;
+    const before = closed;
     await act(id, 'stop');
-    await eventually(() => sockets > before);
+    await eventually(() => closed > before);
     await assertStays(id, 'stopped', IDLE_S);
     assert.equal(loads, 0);
+    await preview(id);
+    await eventually(() => loads > 0);
   });
 }
