@@ -1,6 +1,7 @@
 #include "api/guard.h"
 #include "api/server.h"
 #include "gateway/gateway.h"
+#include "lib/footprint.h"
 #include "version.h"
 
 #include <signal.h>
@@ -17,6 +18,7 @@ static bool prepare_daemon(const char *name, GError **error)
 {
     struct rlimit descriptors;
 
+    footprint_limit();
     signal(SIGPIPE, SIG_IGN);
     if (getrlimit(RLIMIT_NOFILE, &descriptors) == 0) {
         descriptors.rlim_cur = descriptors.rlim_max;

@@ -8,6 +8,7 @@ lib = static_library(
     'crypto.c',
     'env.c',
     'error.c',
+    'footprint.c',
     'frames.c',
     'host_pattern.c',
     'hosts.c',

@@ -1,0 +1,41 @@
+#include "lib/footprint.h"
+
+#include "lib/base.h"
+
+#include <link.h>
+#include <malloc.h>
+#include <sys/mman.h>
+
+#define START_UP_S 1.5
+
+/* libcurl brings some thirty libraries, whose code runs once, as they load. Their pages can be read again. */
+static int unmap_code(struct dl_phdr_info *object, size_t size, void *data)
+{
+    uintptr_t page = (uintptr_t)sysconf(_SC_PAGESIZE);
+
+    for (int i = 0; i < object->dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
+        uintptr_t start = (object->dlpi_addr + segment->p_vaddr + page - 1) & ~(page - 1);
+        uintptr_t end = (object->dlpi_addr + segment->p_vaddr + segment->p_memsz) & ~(page - 1);
+
+        if (segment->p_type == PT_LOAD && !(segment->p_flags & PF_W) && end > start)
+            madvise((void *)start, end - start, MADV_DONTNEED); // NOLINT(performance-no-int-to-ptr)
+    }
+    return 0;
+}
+
+static void on_started(struct ev_loop *loop, ev_timer *timer, int events)
+{
+    malloc_trim(0);
+    dl_iterate_phdr(unmap_code, NULL);
+}
+
+void footprint_limit(void)
+{
+    static ev_timer timer;
+
+    /* Threads here allocate little, and each arena of their own would keep its peak. */
+    mallopt(M_ARENA_MAX, 1);
+    ev_timer_init(&timer, on_started, START_UP_S, 0);
+    ev_timer_start(EV_DEFAULT, &timer);
+}
