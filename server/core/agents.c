@@ -3,6 +3,7 @@
 #include "agent_instructions.md.h"
 #include "agents.json.h"
 #include "core/providers.h"
+#include "core/reconcile.h"
 #include "core/settings.h"
 #include "lib/env.h"
 #include "lib/wire.h"
@@ -208,6 +209,8 @@ cJSON *agent_launch(const AgentUse *use, GError **error)
     g_autoptr(cJSON) provider = provider_for(use->sandbox->record.tenant, use->agent, error);
     if (!provider)
         return NULL;
+    if (!engine_egress_address())
+        return FAIL_NULL(error, ERROR_UNAVAILABLE, "the container engine has not answered yet");
 
     g_autoptr(cJSON) row = row_for(use, provider);
     g_autoptr(GString) instructions = instructions_for(use->sandbox);
@@ -221,8 +224,8 @@ cJSON *agent_launch(const AgentUse *use, GError **error)
 
     g_autoptr(cJSON) variables = cJSON_CreateObject();
     g_autofree char *key = sandbox_placeholder(use->sandbox);
-    g_autofree char *base_url = g_strdup_printf("http://%s:%d/model/%s/%s", runtime->egress_address(),
-                                                (int)config.egress_port, use->agent->string, use->thread_id);
+    g_autofree char *base_url =
+        g_strdup_printf("http://%s/model/%s/%s", engine_egress_address(), use->agent->string, use->thread_id);
     json_add(variables, "model", model ? cJSON_CreateString(model) : cJSON_CreateNull());
     json_add_string(variables, "base_url", base_url);
     json_add_string(variables, "key", key);

@@ -179,6 +179,8 @@ static void contact_guest(void *data, const GError *unused)
     g_autofree char *path = g_strconcat("/tasks/", run->id, NULL);
     if (request)
         run->pending = guest_call(run->sandbox, "PUT", path, request, CALL_TIMEOUT_S, on_accepted, run);
+    else if (error_is(error, ERROR_UNAVAILABLE))
+        on_interrupted(run, error);
     else if (error_is(error, ERROR_CONFLICT))
         run_fail(run, "agent_error", "no_provider", error->message);
     else

@@ -3,6 +3,7 @@
  * Processes that only wait for their thread's next task are ended to make room. */
 #include "core/task_run.h"
 
+#include "core/reconcile.h"
 #include "lib/env.h"
 
 /* What a sandbox's app needs beside its agents. */
@@ -211,7 +212,7 @@ static void on_pass_due(void *data, const GError *unused)
 void queue_advance(void)
 {
     g_autoptr(GArray) candidates = list_candidates();
-    bool host_is_full = false;
+    bool host_is_full = !engine_check(NULL); /* as just after a restart: tasks wait and do not fail */
     int position = 0;
 
     drop_idle_processes(NULL, NULL, now_ms());

@@ -1,6 +1,7 @@
 #include "core/tasks.h"
 
 #include "core/link.h"
+#include "core/reconcile.h"
 #include "core/task_run.h"
 #include "core/threads.h"
 #include "store/tasks.h"
@@ -132,6 +133,8 @@ cJSON *task_submit(Sandbox *sandbox, const cJSON *fields, GError **error)
 
     if (sandbox->record.state == SANDBOX_CREATING)
         return FAIL_NULL(error, ERROR_CONFLICT, "the sandbox is still being created");
+    if (!engine_check(error))
+        return NULL;
 
     g_autoptr(cJSON) task =
         store_new_task(id.text, sandbox, fields, error) ? task_find(sandbox, id.text, error) : NULL;

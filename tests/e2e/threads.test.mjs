@@ -58,7 +58,7 @@ test('prompts queue, and a kill of the control plane in mid-turn loses and repea
   const { id: thread_id } = await createThread(id, { agent: 'claude-code' });
   const first = await startTask(id, { thread_id, prompt: `go\nRUN: echo first >> log\n${awaitFile('go')}\nRUN: touch went\nSAY: over` });
   const dropped = await startTask(id, { thread_id, prompt: 'go\nRUN: echo dropped >> log' });
-  const last = await startTask(id, { thread_id, prompt: 'go\nRUN: echo last >> log' });
+  const last = await startTask(id, { thread_id, prompt: 'go\nRUN: echo last >> log', timeout_s: 120 });
   assert.deepEqual([last.accepted.phase, last.accepted.waiting_for, last.accepted.queue_position], ['queued', 'thread', 2]);
   await dropped.cancel();
   await first.until(({ data }) => data.path?.startsWith('until'));
