@@ -2045,6 +2045,7 @@ components:
             properties:
               size: { type: integer }
               ready: { type: integer }
+              starter_ready: { type: boolean, description: Whether a new home is a copy of a prepared one }
         presets: { type: array, items: { $ref: "#/components/schemas/Preset" } }
         capabilities: { type: object, additionalProperties: { type: boolean } }
         editable: { type: array, items: { type: string } }

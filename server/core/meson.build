@@ -53,6 +53,7 @@ core = static_library(
     'users.c',
     'vendors.c',
     'wake.c',
+    'warm.c',
   ),
   embed.process(
     '../../image/presets/presets.json',

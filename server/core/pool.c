@@ -1,36 +1,30 @@
 #include "core/pool.h"
 
-#include "core/create.h"
-#include "core/guest.h"
-#include "core/lifecycle.h"
 #include "core/presets.h"
 #include "core/pressure.h"
 #include "core/settings.h"
-#include "core/spec.h"
+#include "core/transition.h"
+#include "core/warm.h"
 #include "lib/env.h"
 
 #define MAX_SIZE 200
 /* Users' creates and wakes come in bursts; a refill would take their CPU. */
 #define QUIET_S 1.0
+#define NEXT_S 0.1
 #define RETRY_S 15.0
-#define WARM_POLL_S 0.25
-#define WARM_DEADLINE_MS 120000
-/* A dev server goes on compiling for a moment after its first answer. */
-#define POLLS_WHILE_READY 4
 
 typedef struct {
     const char *preset;
     const char *template;
     uint64_t size;
-    GQueue ready; /* references */
+    GQueue ready;  /* references */
+    char *starter; /* a volume's name */
+    bool has_starter;
 } Pool;
 
 static GArray *pools;
 static ev_timer timer;
-/* One member is made at a time. */
-static Sandbox *warming;
-static Pool *warming_for;
-static int ready_polls;
+static bool warming; /* one at a time */
 
 static void schedule(double delay_s)
 {
@@ -49,38 +43,18 @@ static bool is_member(const Sandbox *sandbox)
     return !sandbox->record.tenant && sandbox->record.state == SANDBOX_PAUSED;
 }
 
-static void give_up(const char *why)
+static void on_warmed(void *data, Sandbox *member, const GError *error)
 {
-    g_autoptr(Sandbox) member = g_steal_pointer(&warming);
+    Pool *pool = data;
 
-    log_warn("pool member discarded", "preset", warming_for->preset, "error", why);
-    if (sandbox_exists(member))
-        sandbox_delete(member, false, NULL, NULL, NULL);
-    schedule(RETRY_S);
-}
-
-static void on_paused(void *data, const GError *error)
-{
-    if (error || !is_member(warming)) {
-        give_up(error ? error->message : "it stopped");
-        return;
-    }
-    g_queue_push_tail(&warming_for->ready, g_steal_pointer(&warming));
-    schedule(WARM_POLL_S);
-}
-
-static void watch_warming(void)
-{
-    const char *status = guest_preview_status(warming);
-    bool has_app = *warming->record.template && !str_equal(status, "none");
-    bool ready = sandbox_is_awake(warming) && (!has_app || str_equal(status, "ready"));
-
-    if (warming->record.state > SANDBOX_RUNNING || now_ms() - warming->record.created_at > WARM_DEADLINE_MS)
-        give_up("its app did not start");
-    else if (ready && ++ready_polls >= POLLS_WHILE_READY)
-        sandbox_pause(warming, SLEEP_ON_REQUEST, "it waits in the pool", on_paused, NULL);
-    else
-        schedule(WARM_POLL_S);
+    warming = false;
+    if (error)
+        log_warn("the pool was not refilled", "preset", pool->preset, "error", error->message);
+    else if (!member)
+        pool->has_starter = true;
+    else if (is_member(member))
+        g_queue_push_tail(&pool->ready, sandbox_ref(member));
+    schedule(error ? RETRY_S : NEXT_S);
 }
 
 static bool users_are_waiting(void)
@@ -100,21 +74,11 @@ static Pool *emptiest_pool(void)
     for (size_t i = 0; i < pools->len; i++) {
         Pool *pool = &g_array_index(pools, Pool, i);
 
-        if (pool->ready.length < pool->size && (!emptiest || pool->ready.length < emptiest->ready.length))
+        if ((!pool->has_starter || pool->ready.length < pool->size) &&
+            (!emptiest || pool->ready.length < emptiest->ready.length))
             emptiest = pool;
     }
     return emptiest;
-}
-
-static void begin_warming(Pool *pool)
-{
-    g_auto(SandboxRecord) record = spec_defaults(pool->template);
-    Sandbox *member = pressure_has_spare_memory() ? sandbox_launch(&record, NULL) : NULL;
-
-    warming = member ? sandbox_ref(member) : NULL;
-    warming_for = pool;
-    ready_polls = 0;
-    schedule(member ? WARM_POLL_S : RETRY_S);
 }
 
 static void on_timer(struct ev_loop *loop, ev_timer *watcher, int events)
@@ -122,12 +86,30 @@ static void on_timer(struct ev_loop *loop, ev_timer *watcher, int events)
     Pool *pool = emptiest_pool();
 
     ev_timer_stop(loop, watcher);
-    if (warming)
-        watch_warming();
-    else if (pool && users_are_waiting())
+    if (!pool)
+        return;
+    if (users_are_waiting()) {
         schedule(QUIET_S);
-    else if (pool)
-        begin_warming(pool);
+        return;
+    }
+    warming = pressure_has_spare_memory();
+    if (!warming)
+        schedule(RETRY_S);
+    else if (pool->has_starter)
+        warm_member(pool->template, on_warmed, pool);
+    else
+        warm_starter(pool->template, pool->starter, on_warmed, pool);
+}
+
+const char *pool_starter(const char *template)
+{
+    for (size_t i = 0; i < pools->len; i++) {
+        const Pool *pool = &g_array_index(pools, Pool, i);
+
+        if (pool->has_starter && str_equal(pool->template, template))
+            return pool->starter;
+    }
+    return NULL;
 }
 
 static void on_sandbox(Sandbox *sandbox, SandboxChange change, const char *reason)
@@ -171,6 +153,7 @@ static void describe(cJSON *into)
 
         json_add_int(entry, "size", (int64_t)pool->size);
         json_add_int(entry, "ready", pool->ready.length);
+        json_add_bool(entry, "starter_ready", pool->has_starter);
     }
 }
 
@@ -189,9 +172,15 @@ static bool read_pool(const char *entry, GError **error)
         if (g_array_index(pools, Pool, i).preset == pool.preset)
             return FAIL(error, ERROR_INVALID, "'%s' appears twice", pool.preset);
     pool.template = preset_template(pool.preset, error);
-    if (pool.template)
-        g_array_append_val(pools, pool);
-    return pool.template != NULL;
+    if (!pool.template)
+        return false;
+
+    /* The same name after a restart, so that the new starter replaces the old. */
+    g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, pool.preset, -1);
+    g_autofree char *digits = g_ascii_strup(hash, ID_LENGTH - 1);
+    pool.starter = g_strconcat("starter-0", digits, NULL);
+    g_array_append_val(pools, pool);
+    return true;
 }
 
 static bool pool_check(GError **error)

@@ -1,5 +1,6 @@
 #include "core/lifecycle.h"
 
+#include "core/pool.h"
 #include "core/pressure.h"
 #include "core/quota.h"
 #include "core/reconcile.h"
@@ -61,8 +62,8 @@ static Call *step_create_home(Transition *transition, GError **error)
 
     if (sandbox->record.state != SANDBOX_CREATING || !engine_attach(sandbox, error))
         return NULL;
-    return runtime->volume_create(sandbox->record.id, NULL, sandbox->record.disk_mb, transition_next,
-                                  transition);
+    return runtime->volume_create(sandbox->record.id, pool_starter(sandbox->record.template),
+                                  sandbox->record.disk_mb, transition_next, transition);
 }
 
 static Call *step_limits(Transition *transition, GError **error)
