@@ -67,7 +67,7 @@ export async function shell(id, cmd, fields, token) {
 }
 
 export const poolFull = () =>
-  eventually(async () => Object.values((await call('GET', '/v1/settings')).body.pool).every(({ size, ready }) => size === ready), {
+  eventually(async () => Object.values((await call('GET', '/v1/settings')).body.pool).every((pool) => pool.starter_ready && pool.ready === pool.size), {
     timeout: 300_000,
     interval: 250,
   });

@@ -82,6 +82,12 @@ test('a create takes a pool member, makes it its own, and the pool refills', asy
   assert.equal(await sh(custom.id, ['bash', '-c', reach, process.env.INTERNET_ADDRESS], {}, otherTenant), 'refused');
   assert.equal(await sh(plain.id, ['bash', '-c', reach, process.env.INTERNET_ADDRESS]), 'reached');
 
+  // With the pool empty, a home is a copy of the prepared one, and shares nothing with its siblings.
+  await sh(plain.id, 'echo private > app/note');
+  const cold = await createSandbox(t, { ...STATIC, id: '01HZZZZZZZZZZZZZZZZZZZZZZ3' });
+  assert.equal((await preview(cold.id)).status, 200);
+  assert.equal(await sh(cold.id, 'ls app'), await sh(custom.id, 'ls app', {}, otherTenant));
+
   await poolReady(2);
   await api.delete(`/v1/sandboxes/${plain.id}`, { expect: 204 });
   assert.ok(!(await containers()).includes(taken[0].Id));

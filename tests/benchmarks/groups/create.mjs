@@ -21,6 +21,8 @@ export default async function (bench) {
     return ms;
   }
 
+  await restartStack({ SANDBOXD_POOL: 'react-vite=0' });
+  await poolFull();
   const [cold, run] = await alternate(15, ours, baseline);
   bench.row({ name: 'create until Vite answers, pool empty', ours: cold, baseline: run, against: 'docker run', faster: 1 });
 
