@@ -9,6 +9,11 @@
 #include "lib/stream.h"
 #include "lib/wire.h"
 
+#include <netinet/tcp.h>
+
+/* What the kernel queues of a flood of output is ahead of the answer to a Ctrl-C. */
+#define CLIENT_UNSENT_BYTES (16 * 1024)
+#define GUEST_UNREAD_BYTES (64 * 1024)
 #define HANDSHAKE_TIMEOUT_S 30
 #define MAX_REFUSAL_BYTES (64 * KIB)
 
@@ -127,6 +132,8 @@ static void on_upgraded(void *data, int fd, const char *early, size_t early_leng
         socket_free(&socket->call);
         return;
     }
+    setsockopt(fd, IPPROTO_TCP, TCP_NOTSENT_LOWAT, &(int){CLIENT_UNSENT_BYTES}, sizeof(int));
+    setsockopt(stream_fd(socket->guest), SOL_SOCKET, SO_RCVBUF, &(int){GUEST_UNREAD_BYTES}, sizeof(int));
     stream_set_handler(socket->guest, &GUEST, socket);
     on_guest_read(socket, socket->received->str, socket->received->len);
     on_client_read(socket, early, early_length);

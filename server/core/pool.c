@@ -12,6 +12,8 @@
 #define QUIET_S 1.0
 #define NEXT_S 0.1
 #define RETRY_S 15.0
+/* With quotas on, a btrfs snapshot takes longer the more others share its data, so a starter is renewed. */
+#define STARTER_USES 32
 
 typedef struct {
     const char *preset;
@@ -19,7 +21,7 @@ typedef struct {
     uint64_t size;
     GQueue ready;  /* references */
     char *starter; /* a volume's name */
-    bool has_starter;
+    int starter_uses_left;
 } Pool;
 
 static GArray *pools;
@@ -51,7 +53,7 @@ static void on_warmed(void *data, Sandbox *member, const GError *error)
     if (error)
         log_warn("the pool was not refilled", "preset", pool->preset, "error", error->message);
     else if (!member)
-        pool->has_starter = true;
+        pool->starter_uses_left = STARTER_USES;
     else if (is_member(member))
         g_queue_push_tail(&pool->ready, sandbox_ref(member));
     schedule(error ? RETRY_S : NEXT_S);
@@ -74,7 +76,7 @@ static Pool *emptiest_pool(void)
     for (size_t i = 0; i < pools->len; i++) {
         Pool *pool = &g_array_index(pools, Pool, i);
 
-        if ((!pool->has_starter || pool->ready.length < pool->size) &&
+        if ((!pool->starter_uses_left || pool->ready.length < pool->size) &&
             (!emptiest || pool->ready.length < emptiest->ready.length))
             emptiest = pool;
     }
@@ -95,19 +97,21 @@ static void on_timer(struct ev_loop *loop, ev_timer *watcher, int events)
     warming = pressure_has_spare_memory();
     if (!warming)
         schedule(RETRY_S);
-    else if (pool->has_starter)
+    else if (pool->starter_uses_left)
         warm_member(pool->template, on_warmed, pool);
     else
         warm_starter(pool->template, pool->starter, on_warmed, pool);
 }
 
-const char *pool_starter(const char *template)
+const char *pool_use_starter(const char *template)
 {
     for (size_t i = 0; i < pools->len; i++) {
-        const Pool *pool = &g_array_index(pools, Pool, i);
+        Pool *pool = &g_array_index(pools, Pool, i);
 
-        if (pool->has_starter && str_equal(pool->template, template))
+        if (pool->starter_uses_left && str_equal(pool->template, template)) {
+            pool->starter_uses_left--;
             return pool->starter;
+        }
     }
     return NULL;
 }
@@ -153,7 +157,7 @@ static void describe(cJSON *into)
 
         json_add_int(entry, "size", (int64_t)pool->size);
         json_add_int(entry, "ready", pool->ready.length);
-        json_add_bool(entry, "starter_ready", pool->has_starter);
+        json_add_bool(entry, "starter_ready", pool->starter_uses_left > 0);
     }
 }
 

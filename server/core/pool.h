@@ -10,7 +10,7 @@ extern const Module POOL_MODULE;
 void pool_claim(SandboxRecord *record);
 
 /* The volume that a new home of this template can be a copy of, or NULL. */
-const char *pool_starter(const char *template);
+const char *pool_use_starter(const char *template);
 
 /* Fills the pool once nothing else is going on. */
 void pool_refill_soon(void);

@@ -62,7 +62,7 @@ static Call *step_create_home(Transition *transition, GError **error)
 
     if (sandbox->record.state != SANDBOX_CREATING || !engine_attach(sandbox, error))
         return NULL;
-    return runtime->volume_create(sandbox->record.id, pool_starter(sandbox->record.template),
+    return runtime->volume_create(sandbox->record.id, pool_use_starter(sandbox->record.template),
                                   sandbox->record.disk_mb, transition_next, transition);
 }
 

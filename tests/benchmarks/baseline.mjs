@@ -27,7 +27,7 @@ export async function viteBaseline(bench) {
   const command = `${YAML.parse(readFileSync(`${home}/workspace/app/sandbox.yaml`, 'utf8')).web.command.trim()} --host`;
 
   const answers = () => eventually(async () => (await request(`${address}:3000`, '/')).status === 200, { interval: 5 });
-  const network = ['--network', 'sandboxd_net', '--ip', address, '--mac-address', '02:42:00:00:be:01'];
+  const network = ['--network', 'sandboxd_net', '--ip', address];
   return {
     name: NAME,
     remove,

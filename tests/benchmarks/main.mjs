@@ -17,8 +17,11 @@ for (const name of names.length > 0 ? names : ALL) {
   };
   try {
     await (await import(`./groups/${name}.mjs`)).default({ row, after: (cleanup) => cleanups.unshift(cleanup) });
+    if (process.argv.includes('--write')) writeReport(name, rows);
+  } catch (error) {
+    console.error(`group ${name} failed:`, error);
+    process.exitCode = 1;
   } finally {
     for (const cleanup of cleanups) await cleanup();
   }
-  if (process.argv.includes('--write')) writeReport(name, rows);
 }
