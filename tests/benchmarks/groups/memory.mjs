@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { containerOf, restartStack } from '../../lib/stack.mjs';
 import { addSwap } from '../../lib/swap.mjs';
 import { call, change, memoryOf, pidOf, quiet, sandbox, shell, visit } from '../measure.mjs';
@@ -6,6 +7,7 @@ const MB = 1 << 20;
 
 export default async function (bench) {
   await restartStack();
+  await sleep(2000);
   const swap = await addSwap();
   bench.after(swap.remove);
   const id = await sandbox(bench);
@@ -25,5 +27,5 @@ export default async function (bench) {
   const resident = async () => (await call('GET', `/v1/sandboxes/${id}/stats`)).body.memory_bytes;
   bench.row({ name: 'an awake Vite app', unit: 'MB', ours: (await resident()) / MB });
   await change(id, 'pause', { page_out: true });
-  bench.row({ name: 'a paged-out Vite app, with its zram', unit: 'MB', ours: ((await resident()) + swap.usedBytes()) / MB, atMost: 50 });
+  bench.row({ name: 'a paged-out Vite app, with its zram', unit: 'MB', ours: ((await resident()) + (await swap.usedBytes())) / MB, atMost: 50 });
 }
