@@ -114,19 +114,24 @@ bool caller_check_own_page(Request *req, GError **error)
     return true;
 }
 
+/* A tunnel or proxy on this host makes a loopback bind public. */
+static bool is_local(Request *req)
+{
+    Address client;
+
+    return address_from_ip(request_client_ip(req), 0, &client) && address_is_loopback(&client);
+}
+
 static bool check_way_in(Request *req, const Principal *principal, GError **error)
 {
     const char *origin = request_header(req, "origin");
-    Address client;
 
     if (principal->kind == PASS_TOKEN)
         return request_is_same_origin(req) || origins_allow(principal->tenant, origin) ||
                FAIL(error, ERROR_FORBIDDEN, "the request's origin is not among the tenant's cors_origins");
     if (principal->kind != PASS_LOGIN && principal->kind != PASS_AUTH_OFF)
         return true;
-    /* A tunnel or proxy on this host makes a loopback bind public. */
-    if (principal->kind == PASS_AUTH_OFF &&
-        !(address_from_ip(request_client_ip(req), 0, &client) && address_is_loopback(&client)))
+    if (principal->kind == PASS_AUTH_OFF && !is_local(req))
         return FAIL(error, ERROR_UNAUTHORIZED, "unauthorized");
     /* Covers what carries no sign of its origin: a script or an image on a preview's page. */
     request_add_header(req, "cross-origin-resource-policy", "same-origin");
@@ -153,6 +158,17 @@ Principal *caller_identify(Request *req, GError **error)
         !auth_admit(principal, header_or_query(req, "x-sandboxd-tenant", "as_tenant"), error))
         return NULL;
     return g_steal_pointer(&principal);
+}
+
+Principal *caller_identify_visitor(Request *req)
+{
+    const char *host = request_header(req, "host");
+    g_autoptr(Principal) principal =
+        identify(&(Shown){.cookies = request_header(req, "cookie"), .https = request_is_https(req)}, NULL);
+
+    if (!principal || !host || !host_is_ours(host) || (principal->kind == PASS_AUTH_OFF && !is_local(req)))
+        return NULL;
+    return auth_admit(principal, NULL, NULL) ? g_steal_pointer(&principal) : NULL;
 }
 
 Principal *caller_vouch(const Head *head, GError **error)

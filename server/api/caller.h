@@ -8,6 +8,9 @@
 extern const char *const CALLER_PARAMETERS[];
 
 Principal *caller_identify(Request *req, GError **error);
+/* The login of a browser that any page may have sent here, or NULL. The answer must give that page nothing.
+ */
+Principal *caller_identify_visitor(Request *req);
 /* For a request whose body is still to come. It checks the credential and no more. */
 Principal *caller_vouch(const Head *head, GError **error);
 

@@ -8,8 +8,8 @@
 
 /* What a token reaches, under its sandbox's path: the work inside, and nothing about the sandbox itself. */
 static const char *const TOKEN_TOPICS[] = {
-    "commands", "exec",  "export", "files",    "import",    "processes", "runtime", "runtime-inspect",
-    "start",    "stats", "tasks",  "terminal", "terminals", "threads",   NULL,
+    "commands",        "exec",  "export", "files", "import",   "preview-access", "processes", "runtime",
+    "runtime-inspect", "start", "stats",  "tasks", "terminal", "terminals",      "threads",   NULL,
 };
 
 bool guard_takes_tokens(const Route *route)

@@ -88,7 +88,7 @@ static bool get_settings(Request *req, GError **error)
     json_add_bool(capabilities, "snapshots", false);
     json_add_bool(capabilities, "config_secrets", false);
     json_add_bool(capabilities, "templates", true);
-    json_add_bool(capabilities, "forward_auth", false);
+    json_add_bool(capabilities, "forward_auth", true);
     settings_describe(json);
     return request_reply_json(req, 200, json);
 }

@@ -15,6 +15,7 @@ api = static_library(
     'instance_routes.c',
     'intake.c',
     'pass_routes.c',
+    'preview_routes.c',
     'reply.c',
     'request.c',
     'router.c',

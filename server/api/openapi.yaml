@@ -386,6 +386,99 @@ paths:
         "200": { $ref: "#/components/responses/AuditPage" }
         default: { $ref: "#/components/responses/Error" }
 
+  # Private previews
+  /v1/sandboxes/{id}/preview-access:
+    parameters: [{ $ref: "#/components/parameters/Id" }]
+    post:
+      operationId: createPreviewAccess
+      summary: Give the caller a way into one port's private preview
+      description: The URL must be opened within a minute. Access ends with the caller's key, login or token.
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                port: { type: integer, description: "An exposed port; by default the web port, or else the first" }
+                path: { type: string, default: /, description: Where the URL leads }
+                ttl_s: { type: integer, minimum: 1, maximum: 86400, default: 43200 }
+      responses:
+        "201":
+          description: The access
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/PreviewAccess" }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/sandboxes/{id}/share-links:
+    parameters: [{ $ref: "#/components/parameters/Id" }]
+    post:
+      operationId: createShareLink
+      summary: Create a link that opens one port's private preview for whoever has it
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                name: { type: string, maxLength: 64 }
+                port: { type: integer, description: "An exposed port; by default the web port, or else the first" }
+                path: { type: string, default: /, description: Where the link leads }
+                ttl_s: { type: integer, minimum: 1, maximum: 31622400, default: 604800 }
+      responses:
+        "201":
+          description: The link
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/ShareLink" }
+        default: { $ref: "#/components/responses/Error" }
+    get:
+      operationId: listShareLinks
+      summary: The links in force, newest first (write)
+      responses:
+        "200":
+          description: The links
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [links]
+                properties:
+                  links: { type: array, items: { $ref: "#/components/schemas/ShareLink" } }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/sandboxes/{id}/share-links/{link}:
+    parameters:
+      - { $ref: "#/components/parameters/Id" }
+      - { name: link, in: path, required: true, schema: { type: string } }
+    delete:
+      operationId: revokeShareLink
+      summary: Revoke a link, and close the connections that it let in
+      responses:
+        "204": { description: Revoked }
+        default: { $ref: "#/components/responses/Error" }
+  /preview-auth:
+    get:
+      operationId: enterPreviewWithSignedToken
+      summary: Send a browser into a private preview with a token that an integrator signed
+      security: []
+      parameters:
+        - { name: token, in: query, required: true, schema: { type: string } }
+        - { name: return, in: query, required: true, description: A URL on a preview of the token's sandbox, schema: { type: string } }
+      responses:
+        "302": { description: "To the preview or, with a bad token, to SANDBOXD_AUTH_REDIRECT_URL" }
+        default: { $ref: "#/components/responses/PlainError" }
+  /preview-login:
+    get:
+      operationId: enterPreviewWithLogin
+      summary: Send a logged-in user's browser back into the private preview that it came from
+      security: []
+      parameters:
+        - { name: return, in: query, required: true, description: A URL on a preview, schema: { type: string } }
+      responses:
+        "302": { description: To the preview }
+        "401": { description: A page that asks for a login, content: { text/html: {} } }
+        "404": { description: A page that says that the user's tenant has no such sandbox, content: { text/html: {} } }
+        default: { $ref: "#/components/responses/PlainError" }
+
   # Tenants
   /v1/tenants:
     post:
@@ -1900,6 +1993,23 @@ components:
         role: { $ref: "#/components/schemas/Role" }
         password_set: { type: boolean }
         created_at: { $ref: "#/components/schemas/Time" }
+    PreviewAccess:
+      type: object
+      required: [url, token, port, expires_at]
+      properties:
+        url: { type: string, description: For a browser's tab or iframe }
+        token: { type: string, description: For the header X-Sandboxd-Preview-Token }
+        port: { type: integer }
+        expires_at: { type: string, format: date-time }
+    ShareLink:
+      allOf:
+        - { $ref: "#/components/schemas/PreviewAccess" }
+        - type: object
+          required: [id, created_at]
+          properties:
+            id: { type: string }
+            name: { type: string }
+            created_at: { type: string, format: date-time }
     Pass:
       type: object
       description: An API key, a login or a sandbox's token, without its secret

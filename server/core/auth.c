@@ -12,6 +12,7 @@ const char *const PASS_KINDS[] = {"key", "login", "token", "setting", "auth_off"
 static GHashTable *tenant_by_token_hash;
 static bool disabled;
 static GQueue watches;
+static GSList *observers;
 
 /* Secrets are random, so a fast hash will do. Looking one up takes no time that depends on the secret. */
 char *auth_hash_secret(const char *secret)
@@ -250,11 +251,18 @@ Call *auth_watch(const Principal *principal, DoneFn *done, void *data)
     return &watch->call;
 }
 
+void auth_observe(TenantObserver *observer)
+{
+    observers = g_slist_append(observers, observer);
+}
+
 void auth_recheck(const char *tenant)
 {
     /* The operator's passes are the parents of other tenants' tokens. */
     bool all = str_equal(tenant, OPERATOR_TENANT);
 
+    for (GSList *item = observers; item; item = item->next)
+        ((TenantObserver *)item->data)(tenant);
     for (GList *link = watches.head; link; link = link->next) {
         Watch *watch = link->data;
         GError *error = NULL;

@@ -73,3 +73,5 @@ bool auth_validate(const Principal *principal, GError **error);
 Call *auth_watch(const Principal *principal, DoneFn *done, void *data);
 /* For whoever takes something away from one of the tenant's passes or users. */
 void auth_recheck(const char *tenant);
+/* Called by auth_recheck, for as long as the process lasts. */
+void auth_observe(TenantObserver *observer);

@@ -1,6 +1,8 @@
 gateway = static_library(
   'gateway',
   files(
+    'access.c',
+    'access_headers.c',
     'activity.c',
     'control.c',
     'edge.c',

@@ -1,5 +1,6 @@
 #include "gateway/preview.h"
 
+#include "gateway/access.h"
 #include "gateway/activity.h"
 #include "gateway/heartbeat.h"
 #include "gateway/pages.h"
@@ -44,6 +45,7 @@ typedef struct {
     double began;
     ev_timer patience;
     Call *retry;
+    Call *expiry; /* of its access to a private preview */
     enum {
         STREAM_OPAQUE,
         STREAM_EVENTS,
@@ -170,6 +172,36 @@ static void put_off_heartbeat(Visit *visit)
         refuse(visit, 503, "asleep", "The sandbox is asleep. Reload the page to wake it.");
 }
 
+static bool admit(Visit *visit);
+
+static void on_access_expired(void *data, const GError *error)
+{
+    Visit *visit = data;
+
+    visit->expiry = NULL;
+    if (visit->state != VISIT_OVER)
+        admit(visit);
+}
+
+/* If not, the request has been answered. */
+static bool has_access(Visit *visit)
+{
+    Knock knock = {visit->exchange, &visit->visitor, visit->sandbox, visit->port_number};
+
+    g_clear_pointer(&visit->expiry, call_cancel);
+    if (access_is_entry(relay_request(visit->exchange))) {
+        access_answer_entry(&knock);
+        return false;
+    }
+    if (!visit->sandbox->is_private)
+        return true;
+
+    int64_t ends_at = access_admit(&knock);
+    if (ends_at)
+        visit->expiry = call_after((double)MAX(ends_at - now_ms(), 1) / 1000, on_access_expired, visit);
+    return ends_at != 0;
+}
+
 /* Runs before any wake, and again for open connections whenever the sandbox's entry changes. */
 static bool admit(Visit *visit)
 {
@@ -177,8 +209,8 @@ static bool admit(Visit *visit)
 
     if (sandbox->removed)
         refuse(visit, 404, "not_found", "There is no such sandbox.");
-    else if (sandbox->is_private)
-        refuse(visit, 401, "private_auth_required", "This preview is private.");
+    else if (!has_access(visit))
+        enter(visit, VISIT_OVER);
     else if (!sandbox_entry_exposes(sandbox, visit->port_number))
         refuse(visit, 404, "not_found", "The sandbox does not expose this port.");
     return visit->state != VISIT_OVER;
@@ -319,6 +351,7 @@ static void on_end(void *data)
     Sandbox *sandbox = visit->sandbox;
 
     enter(visit, VISIT_OVER);
+    g_clear_pointer(&visit->expiry, call_cancel);
     share_return(&places, visit->charged);
     g_queue_unlink(&sandbox->visits, &visit->link);
     if (!sandbox->known && !sandbox->visits.length)

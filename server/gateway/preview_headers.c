@@ -1,5 +1,7 @@
 #include "gateway/preview_headers.h"
 
+#include "gateway/access_headers.h"
+
 /* An absolute http(s) URL, or one without a scheme, in pieces. */
 typedef struct {
     bool https;
@@ -93,7 +95,7 @@ void preview_headers_request(const PreviewView *view, GString *out)
         else if (header_is(header, "referer"))
             write_referer(view, header, own, out);
         else if (!visitor_is_claim(header) && !header_is(header, "proxy"))
-            head_copy(out, header);
+            access_copy_header(out, header);
     }
     head_write(out, "X-Forwarded-For", view->visitor->ip);
     head_write(out, "X-Forwarded-Host", own ? view->port->host : request->host);
@@ -136,6 +138,9 @@ static const char *skip_blanks(const char *text)
 /* With a Domain, a cookie would be refused (localhost) or would reach other previews and the console. */
 static void write_cookie(const Header *header, GString *out)
 {
+    if (access_cookie_is_ours(header->value))
+        return;
+
     g_auto(GStrv) parts = g_strsplit(header->value, ";", -1);
 
     g_string_append_printf(out, "%s: ", header->name);
@@ -173,6 +178,17 @@ static bool clears_cookies(const Header *header)
            (strcasestr(header->value, "cookies") || strchr(header->value, '*'));
 }
 
+/* Keeps a private answer from shared caches, and from other origins' pages, through the browser's cache too.
+ */
+static const char PRIVATE_HEADERS[] = "Cache-Control: private\r\nVary: Origin\r\n"
+                                      "Cross-Origin-Resource-Policy: same-origin\r\n";
+
+static bool is_dropped(const PreviewView *view, const Header *header)
+{
+    return header_is(header, "x-frame-options") || clears_cookies(header) ||
+           (view->sandbox->is_private && header_is(header, "cross-origin-resource-policy"));
+}
+
 void preview_headers_response(const PreviewView *view, const Head *response, GString *out)
 {
     for (size_t i = 0; i < response->count; i++) {
@@ -184,7 +200,9 @@ void preview_headers_response(const PreviewView *view, const Head *response, GSt
             write_cookie(header, out);
         else if (header_is(header, "content-security-policy"))
             write_security_policy(header, out);
-        else if (!header_is(header, "x-frame-options") && !clears_cookies(header))
+        else if (!is_dropped(view, header))
             head_copy(out, header);
     }
+    if (view->sandbox->is_private)
+        g_string_append(out, PRIVATE_HEADERS);
 }

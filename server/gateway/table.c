@@ -35,6 +35,8 @@ bool table_configure(const cJSON *message)
     str_set(&table.egress_address, json_string(message, "egress_address"));
     if (json_number(message, "wake_timeout_s") > 0)
         table.wake_timeout_s = json_number(message, "wake_timeout_s");
+    cJSON_Delete(table.access);
+    table.access = json_copy(json_item(message, "access"));
     table.configured = true;
     table.copy++;
     return true;
@@ -91,6 +93,8 @@ void table_update(Sandbox *sandbox, const cJSON *message)
     str_set(&sandbox->placeholder, json_string(message, "placeholder"));
     sandbox->awake = json_bool(message, "awake") && sandbox->address;
     sandbox->is_private = json_bool(message, "private");
+    cJSON_Delete(sandbox->access);
+    sandbox->access = json_copy(json_item(message, "access"));
     g_array_set_size(sandbox->exposed, 0);
     cJSON_ArrayForEach (port, json_item(message, "ports"))
         if (port->valueint != GUEST_PORT)
@@ -153,6 +157,7 @@ static void sandbox_entry_clear(void *data)
 
     g_free(sandbox->guest_token);
     g_free(sandbox->placeholder);
+    cJSON_Delete(sandbox->access);
     g_array_unref(sandbox->exposed);
     g_clear_pointer(&sandbox->ports, g_hash_table_unref);
 }

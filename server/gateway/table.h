@@ -25,6 +25,7 @@ typedef struct {
     GArray *exposed; /* of int */
     bool awake;
     bool is_private;
+    cJSON *access; /* the lock of lib/preview_token.h, or NULL */
 
     GHashTable *ports; /* Port by number */
     GQueue visits;
@@ -47,6 +48,7 @@ typedef struct {
     Hosts hosts;
     char *console_url;
     bool console;
+    cJSON *access; /* the settings of lib/preview_token.h */
     Address api_address;
     char *egress_address;
     GStrv private_allow;

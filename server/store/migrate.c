@@ -4,18 +4,17 @@
 #include "accounts.sql.h"
 #include "agents.sql.h"
 #include "egress.sql.h"
+#include "previews.sql.h"
 #include "sandboxes.sql.h"
 
 EMBED(accounts_sql, "server/store/migrations/accounts.sql");
 EMBED(egress_sql, "server/store/migrations/egress.sql");
+EMBED(previews_sql, "server/store/migrations/previews.sql");
 EMBED(sandboxes_sql, "server/store/migrations/sandboxes.sql");
 EMBED(agents_sql, "server/store/migrations/agents.sql");
 
 static const char *const MIGRATIONS[] = {
-    sandboxes_sql,
-    agents_sql,
-    egress_sql,
-    accounts_sql,
+    sandboxes_sql, agents_sql, egress_sql, accounts_sql, previews_sql,
 };
 
 bool store_migrate(GError **error)

@@ -20,6 +20,7 @@ unit_tests = {
   'manifest': [lib_dep],
   'network': [runtime_dep],
   'preview_headers': [gateway_dep],
+  'preview_token': [lib_dep],
   'relay': [lib_dep],
   'relay_message': [lib_dep],
   'replay': [guest_dep],
