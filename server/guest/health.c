@@ -12,6 +12,9 @@
 #define REQUEST_SLOWDOWN 10 /* a request costs the app more than a refused connection does */
 #define MAX_REQUEST_INTERVAL_S 3.0
 #define MAX_READ_BYTES MIB
+/* A listener that keeps a connection this long, or drops this many, is no passing one. */
+#define LASTING_S 1.0
+#define LASTING_DROPS 5
 
 static struct {
     int port;
@@ -24,6 +27,9 @@ static struct {
     Call *step; /* the dial, the wait for an answer, or the pause before the next try */
     Stream *stream;
     http_parser parser;
+
+    ev_tstamp connected_at;
+    int unanswered; /* connections that were dropped; LASTING_DROPS once there has been an answer */
 
     bool stale;
     bool ever_good;
@@ -45,6 +51,7 @@ static void record(int http_status)
         health.since = ev_now(EV_DEFAULT);
     g_clear_pointer(&health.step, call_cancel);
     health.asking = health.stale = false;
+    health.unanswered = http_status ? LASTING_DROPS : health.unanswered + (health.stream != NULL);
     health.http_status = http_status;
     health.checked_at_ms = now_ms();
     health.ever_good |= health_is_good();
@@ -104,6 +111,7 @@ static void on_dialled(void *data, int fd, bool on_any)
                                                "User-Agent: sandboxd-health\r\nConnection: close\r\n\r\n",
                                                health.path, health.port);
     read_bytes = 0;
+    health.connected_at = ev_now(EV_DEFAULT);
     http_parser_init(&health.parser, HTTP_RESPONSE);
     health.stream = stream_new(fd, &HANDLER, &read_bytes);
     stream_write(health.stream, request, strlen(request));
@@ -133,7 +141,7 @@ void health_follow(int port, const char *path, bool expected, void (*on_result)(
     health.on_result = on_result;
     health.since = ev_now(EV_DEFAULT);
     health.stale = health.ever_good = false;
-    health.http_status = 0;
+    health.http_status = health.unanswered = 0;
     if (port)
         ask();
 }
@@ -176,4 +184,10 @@ int health_http_status(void)
 int64_t health_checked_at_ms(void)
 {
     return health.checked_at_ms;
+}
+
+bool health_is_booting(int port)
+{
+    return port == health.port && health.expected && health.unanswered < LASTING_DROPS &&
+           !(health.stream && ev_now(EV_DEFAULT) - health.connected_at >= LASTING_S);
 }

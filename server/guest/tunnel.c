@@ -84,7 +84,10 @@ static void dial(void *data, const GError *error)
 {
     Tunnel *tunnel = data;
 
-    tunnel->step = loopback_dial(tunnel->port, on_dialled, tunnel);
+    if (health_is_booting(tunnel->port))
+        on_dialled(tunnel, -1, false);
+    else
+        tunnel->step = loopback_dial(tunnel->port, on_dialled, tunnel);
 }
 
 static bool may_wait(const Tunnel *tunnel, GError **error)
