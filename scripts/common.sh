@@ -104,7 +104,7 @@ stop_daemon() {
     local pid
     if daemon_running "$1"; then
         read -r pid _ <"$1"
-        kill "$pid"
+        kill "$pid" 2>/dev/null || true
         wait_for 30 daemon_gone "$1" || kill -KILL "$pid"
     fi
     rm -f "$1"
