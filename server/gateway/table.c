@@ -184,6 +184,7 @@ Port *sandbox_entry_port(Sandbox *sandbox, int number)
     if (!port) {
         port = g_new0(Port, 1);
         port->number = number;
+        port->loopback = true;
         g_snprintf(port->host, sizeof port->host, "localhost:%d", number);
         g_hash_table_insert(sandbox->ports, &port->number, port);
     }
@@ -193,6 +194,7 @@ Port *sandbox_entry_port(Sandbox *sandbox, int number)
 static void close_idle(void *number, void *port, void *unused)
 {
     relay_pool_clear(&((Port *)port)->pool);
+    ((Port *)port)->loopback = true;
 }
 
 void sandbox_entry_close_idle(Sandbox *sandbox)

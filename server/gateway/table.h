@@ -8,7 +8,7 @@
 typedef struct {
     int number;
     char host[sizeof "localhost:65535"];
-    bool loopback; /* the app is reached only through the guest's tunnel */
+    bool loopback; /* dial through the guest, which knows when the app is up, until it says otherwise */
     RelayPool pool;
 } Port;
 

@@ -20,6 +20,6 @@ bool health_was_ever_good(void);
 int health_http_status(void);
 int64_t health_checked_at_ms(void);
 
-/* Whether a listener on this port may not be the app's server yet. Vite, for one, opens and closes the port to see if
- * it is free, and a request sent in that moment would be lost. */
+/* Whether a listener on this port may not be the app's server yet. Vite, for one, opens and closes the port
+ * to see if it is free, and a request sent in that moment would be lost. */
 bool health_is_booting(int port);
