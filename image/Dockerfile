@@ -15,7 +15,7 @@ FROM ${NODE_IMAGE}
 RUN apt-get update -qq \
     && DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends \
         ca-certificates curl g++ gcc git jq less libc6-dev make openssh-client pkg-config procps \
-        python-is-python3 python3 python3-dev python3-pip python3-venv ripgrep tmux unzip vim-tiny xz-utils zip \
+        python-is-python3 python3 python3-dev python3-pip python3-venv ripgrep unzip vim-tiny xz-utils zip \
     && rm -rf /var/lib/apt/lists/* \
     && ln -s /usr/bin/vim.tiny /usr/local/bin/vim \
     && if id node >/dev/null 2>&1; then userdel --remove node; fi \
@@ -39,6 +39,12 @@ RUN apt-get update -qq \
 RUN --mount=type=bind,source=presets,target=/src/presets --mount=type=tmpfs,target=/root \
     --mount=type=secret,id=env --mount=type=secret,id=ca \
     if [ -s /run/secrets/env ]; then . /run/secrets/env; fi; bash /src/presets/build.sh
+
+# For the check that loads the app after an agent's turn.
+RUN apt-get update -qq \
+    && DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends \
+        chromium-headless-shell fonts-liberation \
+    && rm -rf /var/lib/apt/lists/*
 
 # The root file system is read-only, so whatever a user installs "globally" goes to the home.
 ENV HOME=/home/sandbox \
