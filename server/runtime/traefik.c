@@ -83,6 +83,7 @@ bool traefik_write_files(GError **error)
 
     if (g_mkdir_with_parents(folder, 0755) < 0)
         return FAIL_ERRNO(error, "create '%s'", folder);
-    return write_file(folder, "gateway.yml", gateway, error) &&
-           write_file(folder, "catch-all.yml", catch_all, error);
+    /* Traefik may apply the second file later than the first. Once the API answers, so must previews. */
+    return write_file(folder, "catch-all.yml", catch_all, error) &&
+           write_file(folder, "gateway.yml", gateway, error);
 }

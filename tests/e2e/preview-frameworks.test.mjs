@@ -69,7 +69,7 @@ async function browse(t) {
   const args = [`--host-resolver-rules=MAP *:443 127.0.0.1:${tlsPort}, MAP *.test 127.0.0.1`];
   const page = await openPage(t, { args, ignoreHTTPSErrors: true });
   page.on('requestfailed', (failed) => t.diagnostic(`${failed.failure().errorText} ${failed.url()}`));
-  page.on('response', (reply) => reply.status() >= 500 && t.diagnostic(`${reply.status()} ${reply.url()}`));
+  page.on('response', (reply) => reply.status() >= 400 && t.diagnostic(`${reply.status()} ${reply.url()}`));
   return page;
 }
 
