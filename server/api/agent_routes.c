@@ -27,6 +27,11 @@ static cJSON *agent_to_json(const char *tenant, const cJSON *agent)
     json_add_bool(json, "usable", runnable && provider);
     for (size_t i = 0; i < G_N_ELEMENTS(SHOWN) && (connected || runnable); i++)
         json_add(json, SHOWN[i], json_copy(json_item(provider, SHOWN[i])));
+    /* It may name the operator's account or network. */
+    if (str_equal(json_string(provider, "source"), "operator")) {
+        json_set(json, "base_url", NULL);
+        json_set(json, "check_error", NULL);
+    }
     return json;
 }
 

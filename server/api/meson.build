@@ -28,6 +28,7 @@ api = static_library(
     'tenant_routes.c',
     'thread_routes.c',
     'unversioned_routes.c',
+    'usage_routes.c',
     'user_routes.c',
   ),
   embed.process(

@@ -871,6 +871,91 @@ paths:
         "204": { description: Deleted }
         default: { $ref: "#/components/responses/Error" }
 
+  # Usage and prices
+  /v1/usage:
+    get:
+      operationId: getUsage
+      summary: The tenant's model usage
+      parameters:
+        - { $ref: "#/components/parameters/UsageFrom" }
+        - { $ref: "#/components/parameters/UsageTo" }
+        - { $ref: "#/components/parameters/ExternalUserId" }
+        - { $ref: "#/components/parameters/KeyOwner" }
+        - { name: sandbox_id, in: query, schema: { type: string } }
+        - { name: group_by, in: query, schema: { enum: [day, month, model, external_user, sandbox, task, key_owner], default: day } }
+        - { name: limit, in: query, schema: { type: integer, minimum: 1, maximum: 10000, default: 1000 } }
+        - { name: cursor, in: query, description: The previous page's next_cursor, schema: { type: string } }
+      responses:
+        "200":
+          description: The sums, and a page of groups in the order of their keys
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [from, to, tenant, total, this_month, groups]
+                properties:
+                  from: { type: string }
+                  to: { type: string }
+                  tenant: { type: string }
+                  total: { $ref: "#/components/schemas/UsageSums" }
+                  this_month: { $ref: "#/components/schemas/MonthUsage" }
+                  groups: { type: array, items: { $ref: "#/components/schemas/UsageSums" } }
+                  next_cursor: { type: string }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/usage/tenants:
+    get:
+      operationId: getUsageByTenant
+      summary: Every tenant's model usage (operator)
+      parameters:
+        - { $ref: "#/components/parameters/UsageFrom" }
+        - { $ref: "#/components/parameters/UsageTo" }
+        - { $ref: "#/components/parameters/KeyOwner" }
+      responses:
+        "200":
+          description: The sums of each
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [from, to, tenants]
+                properties:
+                  from: { type: string }
+                  to: { type: string }
+                  tenants:
+                    type: array
+                    items:
+                      type: object
+                      required: [tenant, total, this_month]
+                      properties:
+                        tenant: { type: string }
+                        total: { $ref: "#/components/schemas/UsageSums" }
+                        this_month: { $ref: "#/components/schemas/MonthUsage" }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/prices:
+    get:
+      operationId: getPrices
+      summary: What models cost
+      responses:
+        "200": { $ref: "#/components/responses/Prices" }
+        default: { $ref: "#/components/responses/Error" }
+    patch:
+      operationId: updatePrices
+      summary: Set prices (operator)
+      description: They apply to calls made from now on. A null takes an edit back.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                prices:
+                  type: object
+                  additionalProperties: { oneOf: [{ $ref: "#/components/schemas/Price" }, { type: "null" }] }
+      responses:
+        "200": { $ref: "#/components/responses/Prices" }
+        default: { $ref: "#/components/responses/Error" }
+
   # Commands, processes and terminals
   /v1/sandboxes/{id}/exec:
     parameters: [{ $ref: "#/components/parameters/Id" }]
@@ -1584,6 +1669,7 @@ paths:
                 model: { type: string, maxLength: 200 }
                 permissions: { $ref: "#/components/schemas/Permissions" }
                 timeout_s: { type: integer, minimum: 0, maximum: 86400, description: 0 means 600 }
+                budget: { $ref: "#/components/schemas/Budget" }
                 checks: { type: boolean, description: False skips the build and health checks }
                 images:
                   type: array
@@ -1802,6 +1888,9 @@ components:
     sandboxToken: { type: apiKey, in: query, name: access_token, description: For EventSource and WebSocket }
 
   parameters:
+    UsageFrom: { name: from, in: query, description: The first day in UTC; by default that of this month, schema: { type: string, format: date } }
+    UsageTo: { name: to, in: query, description: The last day; by default today, schema: { type: string, format: date } }
+    KeyOwner: { name: key_owner, in: query, description: Whose key paid for the calls, schema: { enum: [tenant, operator] } }
     Agent: { name: agent, in: path, required: true, schema: { type: string } }
     Task: { name: task, in: path, required: true, schema: { type: string } }
     Thread: { name: thread, in: path, required: true, schema: { type: string } }
@@ -1875,6 +1964,15 @@ components:
             properties:
               entries: { type: array, items: { $ref: "#/components/schemas/AuditEntry" } }
               next_cursor: { type: string }
+    Prices:
+      description: The table, by model
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [prices]
+            properties:
+              prices: { type: object, additionalProperties: { $ref: "#/components/schemas/Price" } }
     Secrets:
       description: The secrets, by name
       content:
@@ -2069,6 +2167,11 @@ components:
         max_streams: { type: integer }
         cors_origins: { type: array, items: { type: string }, description: The sites that may use its sandboxes' tokens }
         max_egress_mode: { enum: [public, allowlist, none], description: The most open egress mode }
+        use_operator_providers: { type: boolean, description: "Whether an agent with no provider uses the operator's API keys" }
+        max_tokens_per_month: { type: integer }
+        max_tokens_per_task: { type: integer }
+        max_cost_per_month: { type: number, description: US dollars }
+        max_cost_per_task: { type: number, description: US dollars }
     TenantFields:
       type: object
       properties:
@@ -2186,6 +2289,57 @@ components:
         mode: { enum: [public, allowlist, none] }
         allow: { type: array, maxItems: 500, items: { type: string }, description: "Host names, and wildcards such as *.example.com" }
         add: { type: array, writeOnly: true, items: { type: string }, description: Hosts to add to `allow` }
+    Budget:
+      type: object
+      properties:
+        tokens: { type: integer }
+        cost: { type: number, description: US dollars }
+    MonthUsage:
+      type: object
+      description: What counts against the monthly budget, whatever the query
+      required: [month, tokens, cost, limit]
+      properties:
+        month: { type: string, description: YYYY-MM }
+        tokens: { type: integer }
+        cost: { type: number }
+        limit: { $ref: "#/components/schemas/Budget" }
+    UsageSums:
+      type: object
+      required: [calls, estimated_calls, unpriced_calls, input, output, reasoning, cache_read, cache_write, total, cost]
+      properties:
+        key: { type: string, description: "In a group, what it is of; empty for calls with no task or external user" }
+        calls: { type: integer }
+        estimated_calls: { type: integer, description: "Cut off, or answered without figures" }
+        unpriced_calls: { type: integer, description: Missing from `cost` }
+        input: { type: integer, description: Without cached tokens }
+        output: { type: integer }
+        reasoning: { type: integer, description: Part of `output` }
+        cache_read: { type: integer }
+        cache_write: { type: integer }
+        total: { type: integer }
+        cost: { type: number, description: US dollars }
+    Price:
+      type: object
+      description: US dollars per million tokens
+      required: [input, output]
+      properties:
+        input: { type: number }
+        output: { type: number }
+        cache_read: { type: number }
+        cache_write: { type: number }
+        cache_write_1h: { type: number }
+        long_context:
+          type: object
+          description: The rates for a call with more than `above` tokens of input
+          required: [above, input, output]
+          properties:
+            above: { type: integer }
+            input: { type: number }
+            output: { type: number }
+            cache_read: { type: number }
+            cache_write: { type: number }
+            cache_write_1h: { type: number }
+        edited: { type: boolean, readOnly: true }
     Refusal:
       type: object
       required: [host, port, reason, count, first_at, last_at]
@@ -2635,7 +2789,7 @@ components:
         supports_api_key: { type: boolean }
         runnable: { type: boolean }
         usable: { type: boolean, description: "Whether a task would find a provider, its own or another's" }
-        source: { type: string, description: "The agent that the provider was connected for, or free_tier" }
+        source: { type: string, description: "The agent that the provider was connected for, operator or free_tier" }
         api: { type: string, enum: [anthropic, openai] }
         base_url: { type: string }
         model: { type: string }

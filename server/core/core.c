@@ -14,6 +14,7 @@
 #include "core/pool.h"
 #include "core/pressure.h"
 #include "core/preview_lock.h"
+#include "core/prices.h"
 #include "core/providers.h"
 #include "core/quota.h"
 #include "core/reconcile.h"
@@ -23,6 +24,7 @@
 #include "core/spec.h"
 #include "core/tasks.h"
 #include "core/trust.h"
+#include "core/usage.h"
 #include "core/users.h"
 #include "core/vendors.h"
 #include "store/store.h"
@@ -31,12 +33,12 @@ const Runtime *runtime = &DOCKER_RUNTIME;
 
 /* In the order that they start. The link and the runtime come last, as they begin to call the others. */
 static const Module *const MODULES[] = {
-    &DATA_DIR_MODULE, &SETTINGS_MODULE,     &TENANT_MODULE,  &POLICY_MODULE,  &AUTH_MODULE,
-    &PASSWORD_MODULE, &USERS_MODULE,        &PASSES_MODULE,  &ORIGINS_MODULE, &SPEC_MODULE,
-    &QUOTA_MODULE,    &SANDBOX_MODULE,      &GUEST_MODULE,   &IDLE_MODULE,    &PRESSURE_MODULE,
-    &POOL_MODULE,     &TENANT_CLOSE_MODULE, &VENDORS_MODULE, &AGENTS_MODULE,  &PROVIDERS_MODULE,
-    &TASKS_MODULE,    &EGRESS_MODULE,       &TRUST_MODULE,   &SECRETS_MODULE, &PREVIEW_LOCK_MODULE,
-    &LINK_MODULE,     &RECONCILE_MODULE,
+    &DATA_DIR_MODULE, &SETTINGS_MODULE,     &TENANT_MODULE,     &POLICY_MODULE,  &AUTH_MODULE,
+    &PASSWORD_MODULE, &USERS_MODULE,        &PASSES_MODULE,     &ORIGINS_MODULE, &SPEC_MODULE,
+    &QUOTA_MODULE,    &SANDBOX_MODULE,      &GUEST_MODULE,      &IDLE_MODULE,    &PRESSURE_MODULE,
+    &POOL_MODULE,     &TENANT_CLOSE_MODULE, &VENDORS_MODULE,    &AGENTS_MODULE,  &PROVIDERS_MODULE,
+    &TASKS_MODULE,    &EGRESS_MODULE,       &TRUST_MODULE,      &SECRETS_MODULE, &PREVIEW_LOCK_MODULE,
+    &PRICES_MODULE,   &USAGE_MODULE,        &TASK_USAGE_MODULE, &LINK_MODULE,    &RECONCILE_MODULE,
 };
 
 bool core_check(GError **error)

@@ -2,6 +2,7 @@
 
 #include "core/agents.h"
 #include "core/link.h"
+#include "core/policy.h"
 #include "core/settings.h"
 #include "core/vendors.h"
 #include "lib/env.h"
@@ -15,6 +16,7 @@
 #define CHECK_TIMEOUT_S 10
 /* What OpenCode itself sends when nobody has logged in. */
 #define FREE_TIER_KEY "public"
+#define GRANT "use_operator_providers"
 
 typedef struct {
     Call call;
@@ -52,6 +54,15 @@ static const cJSON *pick_row(const cJSON *rows, const cJSON *agent)
     return shared;
 }
 
+/* A subscription is one person's, and is not lent. */
+static const cJSON *drop_logins(cJSON *rows)
+{
+    for (int i = cJSON_GetArraySize(rows) - 1; i >= 0; i--)
+        if (!str_equal(json_string(json_item(cJSON_GetArrayItem(rows, i), "details"), "method"), "api_key"))
+            cJSON_DeleteItemFromArray(rows, i);
+    return rows;
+}
+
 static bool has_free_tier(const cJSON *agent)
 {
     return str_equal(agent->string, "opencode") && settings_bool("agents.opencode_free_tier");
@@ -65,6 +76,12 @@ static cJSON *resolve(const char *tenant, const cJSON *agent, char **key, GError
         return NULL;
 
     const cJSON *row = pick_row(rows, agent);
+    bool lent = !row && cJSON_IsTrue(policy_get(tenant, GRANT));
+    g_autoptr(cJSON) operators = lent ? store_list_providers(OPERATOR_TENANT, error) : NULL;
+    if (lent && !operators)
+        return NULL;
+    if (lent)
+        row = pick_row(drop_logins(operators), agent);
     if (!row && !has_free_tier(agent))
         return FAIL_NULL(
             error, ERROR_CONFLICT,
@@ -76,7 +93,8 @@ static cJSON *resolve(const char *tenant, const cJSON *agent, char **key, GError
                   "code to OpenCode's free service"
                 : "");
     if (key) {
-        g_autofree char *context = row ? seal_context(tenant, json_string(row, "agent")) : NULL;
+        g_autofree char *context =
+            row ? seal_context(lent ? OPERATOR_TENANT : tenant, json_string(row, "agent")) : NULL;
         *key = row ? key_open(&secrets_key, context, json_string(row, "sealed_secret"), error)
                    : g_strdup(FREE_TIER_KEY);
         if (!*key)
@@ -84,7 +102,7 @@ static cJSON *resolve(const char *tenant, const cJSON *agent, char **key, GError
     }
 
     cJSON *details = row ? json_copy(json_item(row, "details")) : vendor_zen_details();
-    json_add_string(details, "source", row ? json_string(row, "agent") : "free_tier");
+    json_add_string(details, "source", !row ? "free_tier" : lent ? "operator" : json_string(row, "agent"));
     return details;
 }
 
@@ -109,11 +127,20 @@ static void add_to_link(const char *tenant, cJSON *message)
             json_add_string(entry, "base_url", json_string(details, "base_url"));
             json_add_string(entry, "auth", json_string(details, "auth"));
             json_add_string(entry, "key", key);
+            json_add_bool(entry, "operators", str_equal(json_string(details, "source"), "operator"));
         } else if (error && !error_is(error, ERROR_CONFLICT)) {
             log_error("provider unusable", "tenant", tenant, "agent", agent->string, "error", error->message);
         }
     }
     json_set(message, "providers", providers);
+}
+
+static void publish(const char *tenant)
+{
+    if (str_equal(tenant, OPERATOR_TENANT))
+        link_publish_all();
+    else
+        link_publish_tenant(tenant);
 }
 
 bool provider_save(const char *tenant, const char *agent_id, const char *secret, const cJSON *details,
@@ -124,7 +151,7 @@ bool provider_save(const char *tenant, const char *agent_id, const char *secret,
 
     if (!store_save_provider(tenant, agent_id, sealed, details, error))
         return false;
-    link_publish_tenant(tenant);
+    publish(tenant);
     return true;
 }
 
@@ -132,7 +159,7 @@ bool provider_disconnect(const char *tenant, const cJSON *agent, GError **error)
 {
     if (!store_delete_provider(tenant, agent->string, error))
         return false;
-    link_publish_tenant(tenant);
+    publish(tenant);
     return true;
 }
 
@@ -287,6 +314,7 @@ static bool providers_check(GError **error)
     settings_define(
         (Setting){.path = "agents.opencode_free_tier", .type = SETTING_BOOL, .check = check_free_tier},
         cJSON_CreateBool(free_tier));
+    policy_define((Setting){.path = GRANT, .type = SETTING_BOOL}, cJSON_CreateFalse(), cJSON_CreateFalse());
     link_extend(&LINK);
     return true;
 }

@@ -10,7 +10,7 @@
 extern const Module PROVIDERS_MODULE;
 
 /* The details of the provider that serves the agent, with `source`: the agent that it was connected for, or
- * "free_tier". Without one, ERROR_CONFLICT says how to connect it. */
+ * "operator" or "free_tier". Without one, ERROR_CONFLICT says how to connect it. */
 cJSON *provider_for(const char *tenant, const cJSON *agent, GError **error);
 
 /* Checks `fields` and then, by a call to the provider, the key; stores it unless that is refused. */

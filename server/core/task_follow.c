@@ -2,6 +2,7 @@
  * the last stored, so a broken connection or a restart neither loses nor repeats an event. */
 #include "core/guest.h"
 #include "core/lifecycle.h"
+#include "core/link.h"
 #include "core/task_run.h"
 #include "core/threads.h"
 #include "lib/task_limits.h"
@@ -195,6 +196,7 @@ static void enter_running(Run *run)
         allowed_s += TASK_MAX_DECISION_WAIT_S;
     run->state = RUN_RUNNING;
     run->hold = sandbox_hold(run->sandbox, HOLD_TASK);
+    link_publish_sandbox(run->sandbox);
     /* After a long absence there is still time to fetch what the guest has finished. */
     set_deadline(run, (double)MAX(allowed_s - (now_ms() - run->started_at) / 1000, CALL_TIMEOUT_S));
 }

@@ -2,6 +2,7 @@
 
 #include "core/events.h"
 #include "core/guest.h"
+#include "core/link.h"
 #include "core/tasks.h"
 #include "store/tasks.h"
 #include "store/threads.h"
@@ -202,6 +203,8 @@ void run_finish(Run *run, const cJSON *outcome)
     if (run->state != RUN_QUEUED)
         queue_release(run, str_equal(json_string(run->result, "status"), "succeeded"));
     run->state = RUN_FINISHING;
+    if (sandbox_exists(run->sandbox))
+        link_publish_sandbox(run->sandbox);
     on_store_due(run, NULL);
 }
 

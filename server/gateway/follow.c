@@ -1,8 +1,9 @@
 #include "gateway/follow.h"
 
 #include "gateway/activity.h"
+#include "gateway/egress.h"
+#include "gateway/ledger.h"
 #include "gateway/link.h"
-#include "gateway/model.h"
 #include "gateway/preview.h"
 #include "lib/log.h"
 
@@ -13,7 +14,7 @@ static void forget(Sandbox *sandbox)
     sandbox_entry_ref(sandbox);
     table_remove(sandbox);
     preview_review(sandbox);
-    model_end_calls(sandbox);
+    egress_review(sandbox);
     sandbox_entry_unref(sandbox);
 }
 
@@ -47,6 +48,7 @@ static void on_sandbox(const cJSON *message)
     if (looked_up || sandbox->awake)
         activity_answered(sandbox);
     preview_review(sandbox);
+    egress_review(sandbox);
 }
 
 static void on_remove(const cJSON *message)
@@ -69,7 +71,8 @@ static void on_synced(const cJSON *message)
     }
     table_drop_old_tenants();
     table.synced = true;
-    model_release();
+    egress_release();
+    ledger_repeat();
 }
 
 static void on_wake_failed(const cJSON *message)
@@ -106,9 +109,11 @@ static void on_message(const cJSON *message)
         const char *type;
         void (*apply)(const cJSON *message);
     } TYPES[] = {
-        {"config", on_settings},      {"sandbox", on_sandbox}, {"remove", on_remove},
-        {"tenant", table_set_tenant}, {"synced", on_synced},   {"wake_failed", on_wake_failed},
-        {"drain", on_drain},          {"ping", on_ping},       {"ack", on_ack},
+        {"config", on_settings}, {"sandbox", on_sandbox},
+        {"remove", on_remove},   {"tenant", table_set_tenant},
+        {"synced", on_synced},   {"wake_failed", on_wake_failed},
+        {"drain", on_drain},     {"ping", on_ping},
+        {"ack", on_ack},         {"usage_ack", ledger_acknowledge},
     };
 
     for (size_t i = 0; i < G_N_ELEMENTS(TYPES); i++)
@@ -120,5 +125,6 @@ void follow_start(const char *data_dir, void (*on_config)(void))
 {
     on_configured = on_config;
     table_init();
+    ledger_open(data_dir);
     link_start(data_dir, activity_repeat, on_message);
 }

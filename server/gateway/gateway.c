@@ -2,8 +2,9 @@
 
 #include "gateway/activity.h"
 #include "gateway/edge.h"
+#include "gateway/egress.h"
 #include "gateway/follow.h"
-#include "gateway/model.h"
+#include "gateway/ledger.h"
 #include "gateway/preview.h"
 #include "lib/env.h"
 #include "lib/log.h"
@@ -134,12 +135,12 @@ static void make_relays(void)
     options.on_request = edge_route_from_anyone;
     doors[DOOR_BUILTIN].relay = relay_new(&options, NULL);
     preview_set_capacity(options.max_connections);
-    options.on_request = model_route;
+    options.on_request = egress_route;
     options.max_connections /= 4;
     options.max_per_peer = MAX_EGRESS_PER_SANDBOX;
     options.silence_s = 1800;
     doors[DOOR_EGRESS].relay = relay_new(&options, NULL);
-    model_set_capacity(options.max_connections);
+    egress_set_capacity(options.max_connections);
 }
 
 static bool open_edge(GError **error)
@@ -207,5 +208,6 @@ int gateway_main(void)
         g_clear_pointer(&doors[i].listener, listener_free);
         g_clear_pointer(&doors[i].relay, relay_free);
     }
+    ledger_close();
     return error ? 1 : 0;
 }

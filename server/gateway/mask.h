@@ -6,7 +6,11 @@
 /* Zero-initialise it and set the secret, which it borrows. */
 typedef struct {
     const char *secret;
-    size_t held; /* the last piece ended in this many bytes of the secret's start */
+    /* So many of the secret's first bytes may be given away rather than held back, for a stream whose reader
+     * waits for the end of a message. */
+    size_t slack;
+    size_t matched; /* the last piece ended in this many bytes of the secret's start, */
+    size_t given;   /* of which these have been passed on */
 } Mask;
 
 /* Appends the piece to `out`, except for an end that may begin the secret. A length of 0 ends the stream. */

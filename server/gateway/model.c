@@ -1,8 +1,10 @@
 #include "gateway/model.h"
 
-#include "gateway/hold.h"
+#include "gateway/budget.h"
 #include "gateway/link.h"
-#include "gateway/mask.h"
+#include "gateway/meter.h"
+#include "gateway/model_request.h"
+#include "gateway/scrub.h"
 #include "gateway/share.h"
 
 #define PREFIX "/model/"
@@ -11,11 +13,14 @@
 #define CONNECT_TIMEOUT_S 10.0
 /* Shorter keys are stand-ins such as "ollama", and masking one would damage the model's text. */
 #define MIN_MASKED_KEY_BYTES 12
+/* What a call is taken to claim until its body says otherwise. */
+#define GUESSED_OUTPUT_TOKENS 32000
+#define GUESSED_COST_PER_TOKEN 25e-6
 
 typedef struct {
     Exchange *exchange;
-    Sandbox *sandbox;    /* NULL until the caller and its path are accepted */
-    const char *charged; /* the tenant whose share it uses, or NULL */
+    Sandbox *sandbox;   /* NULL until the caller and its path are accepted */
+    const char *placed; /* the tenant whose share it uses, or NULL */
     GList link;
     char *agent;
     Id thread; /* empty if the path names none */
@@ -24,21 +29,30 @@ typedef struct {
     GUri *base;
     char *key;
     bool bearer;
-    Mask mask;
+    bool operator_key;
+    Scrub *scrub;
+
+    bool metered;
+    bool chat;
+    Call *waiting; /* for room in a budget */
+    Claim claim;
+    ModelRequest body;
+    cJSON *price;
+    int status; /* of the final answer; 0 before it */
+    Meter meter;
 } ModelCall;
 
 /* A name that ends in a dash stands for all that begin with it. */
 static const char *const REQUEST_HEADERS[] = {
-    "accept",         "content-type", "content-encoding", "user-agent",  "expect",     "anthropic-version",
-    "anthropic-beta", "openai-beta",  "x-stainless-",     "x-app",       "originator", "session_id",
-    "session-id",     "http-referer", "x-title",          "x-opencode-", NULL};
-static const char *const RESPONSE_HEADERS[] = {"content-type",   "content-encoding",     "cache-control",
-                                               "date",           "retry-after",          "retry-after-ms",
-                                               "x-should-retry", "request-id",           "x-request-id",
-                                               "x-ratelimit-",   "anthropic-ratelimit-", NULL};
+    "accept",       "content-type", "user-agent",  "expect",     "anthropic-version", "anthropic-beta",
+    "openai-beta",  "x-stainless-", "x-app",       "originator", "session_id",        "session-id",
+    "http-referer", "x-title",      "x-opencode-", NULL};
+static const char *const RESPONSE_HEADERS[] = {
+    "content-type",   "cache-control",        "date",       "retry-after",
+    "retry-after-ms", "x-should-retry",       "request-id", "x-request-id",
+    "x-ratelimit-",   "anthropic-ratelimit-", NULL};
 
 static GQueue calls;
-static Waiters synced;
 static Share places;
 
 static bool is_listed(const char *const *names, const Header *header)
@@ -50,17 +64,19 @@ static bool is_listed(const char *const *names, const Header *header)
 }
 
 /* A key also opens files, batches, stored responses and billing, none of which a sandbox may reach. */
-static bool is_model_call(const char *method, const char *path)
+static bool read_kind(ModelCall *call, const char *method)
 {
-    static const char *const POSTS[] = {"messages",  "messages/count_tokens", "chat/completions",
-                                        "responses", "responses/compact",     "responses/input_tokens",
-                                        NULL};
-    g_autofree char *name = g_strndup(path, strcspn(path, "?"));
+    static const char *const METERED[] = {"messages", "chat/completions", "responses", "responses/compact",
+                                          NULL};
+    static const char *const FREE[] = {"messages/count_tokens", "responses/input_tokens", NULL};
+    g_autofree char *name = g_strndup(call->path, strcspn(call->path, "?"));
 
-    if (str_equal(method, "POST"))
-        return str_index(POSTS, name) >= 0;
-    return str_equal(method, "GET") &&
-           g_regex_match_simple("^models(/[A-Za-z0-9][A-Za-z0-9._:-]*)?$", name, 0, 0);
+    if (!str_equal(method, "POST"))
+        return str_equal(method, "GET") &&
+               g_regex_match_simple("^models(/[A-Za-z0-9][A-Za-z0-9._:-]*)?$", name, 0, 0);
+    call->metered = str_index(METERED, name) >= 0;
+    call->chat = str_equal(name, "chat/completions");
+    return call->metered || str_index(FREE, name) >= 0;
 }
 
 /* Lets the control plane fail a task whose agent would retry in silence. */
@@ -84,6 +100,7 @@ static void tell_status(const ModelCall *call, int status, const char *retry_aft
 static void refuse(const ModelCall *call, int status, const char *message)
 {
     const char *type = status == 401   ? "authentication_error"
+                       : status == 402 ? (call->anthropic ? "billing_error" : "insufficient_quota")
                        : status == 403 ? "permission_error"
                        : status == 404 ? "not_found_error"
                        : status == 429 ? "rate_limit_error"
@@ -100,12 +117,15 @@ static void refuse(const ModelCall *call, int status, const char *message)
     json_add_text(error, "message", text, strlen(text));
     if (!call->anthropic) {
         cJSON_AddNullToObject(error, "param");
-        cJSON_AddNullToObject(error, "code");
+        json_add(error, "code", status == 402 ? cJSON_CreateString(type) : cJSON_CreateNull());
     }
 
     g_autofree char *body = json_print(json);
     tell_status(call, status, NULL);
-    relay_reply(call->exchange, status, "Content-Type: application/json\r\nx-should-retry: false\r\n", body);
+    relay_reply(call->exchange, status,
+                status == 429 ? "Content-Type: application/json\r\nRetry-After: 1\r\n"
+                              : "Content-Type: application/json\r\nx-should-retry: false\r\n",
+                body);
 }
 
 static void write_request(void *data, const Head *request, GString *out)
@@ -131,34 +151,72 @@ static void write_request(void *data, const Head *request, GString *out)
                                call->key);
 }
 
+static bool approve(ModelCall *call, GError **error)
+{
+    const ModelRequest *body = &call->body;
+    Usage most = {.input = (int64_t)body->prompt_bytes / (BYTES_PER_TOKEN - 1),
+                  .output = (body->max_output ?: GUESSED_OUTPUT_TOKENS) * MAX(body->choices, 1)};
+
+    call->price = json_copy(price_find(table.prices, body->model, body->tier));
+    if (!call->price && budget_needs_price(&call->claim))
+        return FAIL(error, ERROR_BUDGET,
+                    "the model '%s%s%s' has no price, so it cannot be used under a budget of money; the "
+                    "operator can add one with PATCH /v1/prices",
+                    body->model, body->tier ? ":" : "", body->tier ?: "");
+    return budget_confirm(&call->claim, (Spend){(double)usage_total(&most), price_cost(call->price, &most)},
+                          error);
+}
+
+static void filter_request(void *data, const char *bytes, size_t length, GString *out)
+{
+    ModelCall *call = data;
+    g_autoptr(GError) error = NULL;
+
+    if (!call->metered)
+        g_string_append_len(out, bytes, (gssize)length);
+    else if (model_request_feed(&call->body, bytes, length, out, &error) && !length && approve(call, &error))
+        model_request_close(&call->body, call->chat, out);
+    if (error)
+        refuse(call, error_status(error), error->message);
+}
+
+static void on_response(void *data, const Head *response)
+{
+    ModelCall *call = data;
+    g_autoptr(GError) error = NULL;
+
+    if (response->status >= 200)
+        call->status = response->status;
+    if (!scrub_begin(call->scrub, call->exchange, response, &error)) {
+        g_prefix_error(&error, "the provider ");
+        refuse(call, 502, error->message);
+    }
+}
+
 static void write_response(void *data, const Head *response, GString *out)
 {
     const ModelCall *call = data;
 
     if (response->status >= 200)
         tell_status(call, response->status, head_get(response, "retry-after"));
-    for (size_t i = 0; i < response->count; i++) {
-        const Header *header = &response->headers[i];
-
-        if (is_listed(RESPONSE_HEADERS, header) && !(call->mask.secret && strstr(header->value, call->key)))
-            head_copy(out, header);
-    }
+    for (size_t i = 0; i < response->count; i++)
+        if (is_listed(RESPONSE_HEADERS, &response->headers[i]))
+            scrub_header(call->scrub, &response->headers[i], out);
 }
 
-/* Providers quote a key that they reject. */
 static void filter_response(void *data, const char *bytes, size_t length, GString *out)
 {
     ModelCall *call = data;
 
-    if (call->mask.secret)
-        mask_feed(&call->mask, bytes, length, out);
-    else
-        g_string_append_len(out, bytes, (gssize)length);
+    if (!scrub_body(call->scrub, bytes, length, out))
+        relay_abort(call->exchange);
+    else if (call->metered)
+        meter_feed(&call->meter, out->str, out->len);
 }
 
 static void on_failure(void *data, RelayFailure failure, const GError *error)
 {
-    const ModelCall *call = data;
+    ModelCall *call = data;
     const char *host = g_uri_get_host(call->base);
     g_autofree char *message =
         failure == RELAY_FORBIDDEN
@@ -166,15 +224,36 @@ static void on_failure(void *data, RelayFailure failure, const GError *error)
                               host)
             : g_strdup_printf("the provider at %s failed: %s", host, error->message);
 
-    refuse(call, failure == RELAY_FORBIDDEN ? 403 : failure == RELAY_TIMEOUT ? 504 : 502, message);
+    call->status = failure == RELAY_FORBIDDEN ? 403 : failure == RELAY_TIMEOUT ? 504 : 502;
+    refuse(call, call->status, message);
+}
+
+/* A provider bills a call that its caller has abandoned, and not one that it has refused. */
+static void charge(const ModelCall *call)
+{
+    Usage usage = meter_usage(&call->meter, call->body.prompt_bytes);
+
+    if (call->claim.firm && call->status < 300)
+        ledger_add(&(Charge){.sandbox = call->sandbox,
+                             .task = call->claim.task.text,
+                             .model = call->body.model,
+                             .operator_key = call->operator_key,
+                             .priced = call->price,
+                             .usage = usage,
+                             .cost = price_cost(call->price, &usage)});
 }
 
 static void on_end(void *data)
 {
     ModelCall *call = data;
 
-    if (call->charged)
-        share_return(&places, call->charged);
+    g_clear_pointer(&call->waiting, call_cancel);
+    charge(call);
+    budget_release(&call->claim);
+    scrub_free(call->scrub);
+    cJSON_Delete(call->price);
+    if (call->placed)
+        share_return(&places, call->placed);
     g_queue_unlink(&calls, &call->link);
     g_clear_pointer(&call->sandbox, sandbox_entry_unref);
     g_clear_pointer(&call->base, g_uri_unref);
@@ -191,7 +270,35 @@ static bool is_one_word(const char *text)
     return true;
 }
 
-static void forward(ModelCall *call, const cJSON *provider)
+static void forward(void *data, const GError *unused)
+{
+    ModelCall *call = data;
+    int64_t length = relay_request(call->exchange)->length;
+    double tokens = (double)MAX(length, 0) / BYTES_PER_TOKEN + GUESSED_OUTPUT_TOKENS;
+    bool tls = str_equal(g_uri_get_scheme(call->base), "https");
+    int port = g_uri_get_port(call->base);
+    g_autoptr(GError) error = NULL;
+
+    call->waiting = NULL;
+    if (!call->metered || budget_claim(&call->claim, call->sandbox, call->thread.text,
+                                       (Spend){tokens, tokens * GUESSED_COST_PER_TOKEN}, &error))
+        relay_forward(call->exchange,
+                      &(RelayTarget){.host = g_uri_get_host(call->base),
+                                     .port = port > 0 ? port
+                                             : tls    ? 443
+                                                      : 80,
+                                     .tls = tls,
+                                     .allow_address = table_allows_address,
+                                     .owner = call->sandbox->tenant,
+                                     .timeout_s = CONNECT_TIMEOUT_S},
+                      NULL);
+    else if (error_is(error, ERROR_RATE_LIMITED))
+        call->waiting = budget_wait(call->sandbox, forward, call);
+    else
+        refuse(call, error_status(error), error->message);
+}
+
+static void use_provider(ModelCall *call, const cJSON *provider)
 {
     const char *url = json_string(provider, "base_url");
     const char *key = json_string(provider, "key");
@@ -199,12 +306,12 @@ static void forward(ModelCall *call, const cJSON *provider)
     call->base = url && is_one_word(url) ? g_uri_parse(url, G_URI_FLAGS_ENCODED, NULL) : NULL;
     call->key = g_strdup(key ? key : "");
     call->bearer = !str_equal(json_string(provider, "auth"), "x-api-key");
+    call->operator_key = json_bool(provider, "operators");
     if (strlen(call->key) >= MIN_MASKED_KEY_BYTES)
-        call->mask.secret = call->key;
+        scrub_hide(call->scrub, call->key);
 
     const char *scheme = call->base ? g_uri_get_scheme(call->base) : NULL;
-    bool tls = str_equal(scheme, "https");
-    if (!(tls || str_equal(scheme, "http")) || str_empty(g_uri_get_host(call->base)) ||
+    if (!(str_equal(scheme, "https") || str_equal(scheme, "http")) || str_empty(g_uri_get_host(call->base)) ||
         !is_one_word(call->key)) {
         refuse(call, 400, "the provider's URL or key is malformed; connect it again");
         return;
@@ -214,16 +321,10 @@ static void forward(ModelCall *call, const cJSON *provider)
         refuse(call, 429, "this tenant has too many model calls under way");
         return;
     }
-    call->charged = call->sandbox->tenant;
-
-    RelayTarget target = {.host = g_uri_get_host(call->base),
-                          .port = tls ? 443 : 80,
-                          .tls = tls,
-                          .allow_address = table_allows_address,
-                          .timeout_s = CONNECT_TIMEOUT_S};
-    if (g_uri_get_port(call->base) > 0)
-        target.port = g_uri_get_port(call->base);
-    relay_forward(call->exchange, &target, NULL);
+    call->placed = call->sandbox->tenant;
+    if (call->chat)
+        relay_lengthen_request(call->exchange, strlen(USAGE_OPTION));
+    forward(call, NULL);
 }
 
 static bool shows_placeholder(const Head *request, const Sandbox *sandbox)
@@ -252,23 +353,19 @@ static void read_target(ModelCall *call, const char *target)
     call->path = g_str_has_prefix(next, VERSION) ? next + strlen(VERSION) : "";
 }
 
-void model_route(void *data, Exchange *exchange, const Head *request)
+void model_route(Sandbox *sandbox, Exchange *exchange, const Head *request)
 {
     static const RelayHandler HANDLER = {.write_request = write_request,
                                          .write_response = write_response,
                                          .on_failure = on_failure,
                                          .on_end = on_end,
-                                         .filter_response = filter_response};
+                                         .filter_response = filter_response,
+                                         .filter_request = filter_request,
+                                         .on_response = on_response};
 
-    if (!table.synced) {
-        hold_until(&synced, exchange, model_route);
-        return;
-    }
-
-    Sandbox *sandbox = table_find_by_address(relay_peer(exchange)->ip);
     ModelCall *call = g_new(ModelCall, 1);
 
-    *call = (ModelCall){.exchange = exchange, .link.data = call};
+    *call = (ModelCall){.exchange = exchange, .link.data = call, .scrub = scrub_new()};
     read_target(call, request->target);
     call->anthropic = g_str_has_prefix(call->path, "messages") || head_get(request, "anthropic-version");
     g_queue_push_tail_link(&calls, &call->link);
@@ -277,15 +374,19 @@ void model_route(void *data, Exchange *exchange, const Head *request)
         refuse(call, 401, "the API key is not this sandbox's placeholder");
         return;
     }
-    if (!is_model_call(request->method, call->path) || request->upgrade) {
+    if (!read_kind(call, request->method) || request->upgrade) {
         refuse(call, 404, "the model proxy forwards only calls to a model");
+        return;
+    }
+    if (head_get(request, "content-encoding") || (call->metered && request->body == BODY_NONE)) {
+        refuse(call, 400, "a call to a model needs a JSON body that is not compressed");
         return;
     }
 
     const cJSON *provider = table_provider(sandbox, call->agent);
     call->sandbox = sandbox_entry_ref(sandbox);
     if (provider)
-        forward(call, provider);
+        use_provider(call, provider);
     else
         refuse(call, 403,
                "no provider is connected for this agent; connect one with POST /v1/agents/{agent}/api-key");
@@ -294,11 +395,6 @@ void model_route(void *data, Exchange *exchange, const Head *request)
 void model_set_capacity(unsigned count)
 {
     places.free = count;
-}
-
-void model_release(void)
-{
-    waiters_finish(&synced, NULL);
 }
 
 void model_end_calls(const Sandbox *sandbox)

@@ -37,6 +37,10 @@ bool table_configure(const cJSON *message)
         table.wake_timeout_s = json_number(message, "wake_timeout_s");
     cJSON_Delete(table.access);
     table.access = json_copy(json_item(message, "access"));
+    g_clear_pointer(&table.authority, authority_free);
+    table.authority = authority_load(json_string(message, "authority") ?: "", NULL);
+    cJSON_Delete(table.prices);
+    table.prices = json_copy(json_item(message, "prices"));
     table.configured = true;
     table.copy++;
     return true;
@@ -86,6 +90,8 @@ void table_update(Sandbox *sandbox, const cJSON *message)
     const cJSON *port = NULL;
 
     sandbox->known = true;
+    cJSON_Delete(sandbox->message);
+    sandbox->message = json_copy(message);
     sandbox->copy = table.copy;
     set_address(sandbox, ip && address_from_ip(ip, 0, &(Address){0}) ? ip : NULL);
     sandbox->tenant = g_intern_string(json_string(message, "tenant"));
@@ -134,11 +140,14 @@ void table_drop_old_tenants(void)
     g_hash_table_foreach_remove(table.tenants, tenant_is_old, NULL);
 }
 
+cJSON *table_tenant(const char *id)
+{
+    return id ? g_hash_table_lookup(table.tenants, id) : NULL;
+}
+
 const cJSON *table_provider(const Sandbox *sandbox, const char *agent)
 {
-    const cJSON *tenant = sandbox->tenant ? g_hash_table_lookup(table.tenants, sandbox->tenant) : NULL;
-
-    return json_item(json_item(tenant, "providers"), agent);
+    return json_item(json_item(table_tenant(sandbox->tenant), "providers"), agent);
 }
 
 bool table_allows_address(const Address *address)
@@ -158,6 +167,7 @@ static void sandbox_entry_clear(void *data)
     g_free(sandbox->guest_token);
     g_free(sandbox->placeholder);
     cJSON_Delete(sandbox->access);
+    cJSON_Delete(sandbox->message);
     g_array_unref(sandbox->exposed);
     g_clear_pointer(&sandbox->ports, g_hash_table_unref);
 }

@@ -1,6 +1,7 @@
 /* The gateway's copy of the control plane's routing and policy table. */
 #pragma once
 
+#include "lib/authority.h"
 #include "lib/hosts.h"
 #include "lib/relay.h"
 
@@ -30,6 +31,9 @@ typedef struct {
     GHashTable *ports; /* Port by number */
     GQueue visits;
 
+    cJSON *message;  /* its last `sandbox` message */
+    GQueue passages; /* its exchanges in the egress proxy */
+
     /* These belong to activity.c. */
     bool waking;
     bool touched;
@@ -52,6 +56,8 @@ typedef struct {
     Address api_address;
     char *egress_address;
     GStrv private_allow;
+    Authority *authority;
+    cJSON *prices;
     double wake_timeout_s;
     GHashTable *sandboxes; /* by id */
     GHashTable *addresses; /* sandboxes by IP address */
@@ -73,6 +79,8 @@ void table_remove(Sandbox *sandbox);
 
 void table_set_tenant(const cJSON *message);
 void table_drop_old_tenants(void);
+/* Its last `tenant` message, or NULL. Valid until the next message. */
+cJSON *table_tenant(const char *id);
 /* The provider that the sandbox's tenant has for an agent, or NULL. Valid until the next message. */
 const cJSON *table_provider(const Sandbox *sandbox, const char *agent);
 /* Whether a tenant may have us connect there. */

@@ -40,6 +40,8 @@ static void connection_free(Exchange *exchange)
 
     exchange->phase = PHASE_DEAD;
     exchange_end(exchange);
+    if (exchange->context)
+        exchange->release_context(exchange->context);
     move_to(exchange, NULL);
     count_peer(relay, exchange->peer.ip, -1);
     ev_timer_stop(EV_DEFAULT, &exchange->timer);
@@ -275,4 +277,31 @@ Call *relay_drain(Relay *relay, DoneFn *done, void *data)
     for (GList *link = relay->busy.head; link; link = link->next)
         run_soon(link->data);
     return count_connections(relay) ? waiters_add(&relay->drained, done, data) : call_later(NULL, done, data);
+}
+
+void relay_lengthen_request(Exchange *exchange, size_t extra_bytes)
+{
+    g_assert(exchange->request.head.body != BODY_NONE);
+    exchange->now.extra_request_bytes = extra_bytes;
+}
+
+void relay_resize_response(Exchange *exchange)
+{
+    exchange->now.resized = exchange->response.head.body != BODY_NONE;
+}
+
+void relay_unwrap(Exchange *exchange, SSL *tls, void *context, GDestroyNotify release)
+{
+    g_assert(exchange->phase == PHASE_TUNNEL && !exchange->context);
+    exchange->context = context;
+    exchange->release_context = release;
+    exchange->now.last = false;
+    if (tls)
+        relay_socket_accept_tls(exchange->client, tls);
+    connection_enter(exchange, PHASE_FINISHED);
+}
+
+void *relay_context(const Exchange *exchange)
+{
+    return exchange->context;
 }

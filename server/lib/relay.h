@@ -53,8 +53,15 @@ typedef struct {
     /* Body bytes without chunk framing; after an upgrade, all bytes. */
     void (*on_bytes)(void *data, RelayDirection direction, const char *bytes, size_t length);
     /* Appends to `out` what the client gets for these bytes of the response's body. A length of 0 marks the
-     * end, by which it must have appended as many as it was given. */
+     * end, by which it must have appended as many as it was given, unless relay_resize_response was called.
+     * After an upgrade it gets all of the upstream's bytes. */
     void (*filter_response)(void *data, const char *bytes, size_t length, GString *out);
+    /* The same for the request's body, which must grow by what relay_lengthen_request was told. */
+    void (*filter_request)(void *data, const char *bytes, size_t length, GString *out);
+    /* A response's head, an interim one too, is about to be passed on, unless this answers in its place. */
+    void (*on_response)(void *data, const Head *response);
+    /* Gets all that the client has sent into a CONNECT tunnel, which is held back until this returns true. */
+    bool (*screen_tunnel)(void *data, const char *bytes, size_t length);
 } RelayHandler;
 
 /* `options` is copied. */
@@ -87,6 +94,18 @@ void relay_reply(Exchange *exchange, int status, const char *headers, const char
 /* Accepts a held upgrade with no upstream, and drops what the client sends until relay_abort. */
 void relay_park(Exchange *exchange, const char *headers);
 void relay_abort(Exchange *exchange);
+
+/* Before a request with a body is sent. */
+void relay_lengthen_request(Exchange *exchange, size_t extra_bytes);
+/* From on_response: the body's length will change. */
+void relay_resize_response(Exchange *exchange);
+
+/* From screen_tunnel: ends the exchange, and reads the tunnel's content as further requests. Takes `tls`, a
+ * server's side that has not begun, or NULL for plain text. Those requests have `context`, which is released
+ * with the connection. */
+void relay_unwrap(Exchange *exchange, SSL *tls, void *context, GDestroyNotify release);
+/* NULL for a request that did not come through a tunnel. */
+void *relay_context(const Exchange *exchange);
 
 /* Raises the limit on silence to a day. */
 void relay_allow_silence(Exchange *exchange);

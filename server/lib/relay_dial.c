@@ -10,6 +10,7 @@
 #include <openssl/x509v3.h>
 
 #define MAX_ADDRESSES 8
+#define MAX_LOOKUPS_PER_OWNER 4
 #define MAX_REFUSAL_BYTES (4 * KIB)
 
 typedef struct {
@@ -21,6 +22,8 @@ typedef struct {
 typedef struct {
     char *host;
     bool tls;
+    const void *owner;
+    bool started;
     Addresses found;
     Waiters dials;
 } Lookup;
@@ -259,25 +262,51 @@ static void lookup_free(void *job)
     g_free(job);
 }
 
+static void on_looked_up(void *data, const GError *error);
+
+/* Starts the owner's lookups that have room, oldest first, and drops those that nobody waits for any more. */
+static void start_lookups(const void *owner)
+{
+    int running = 0;
+
+    for (GList *link = lookups, *next; link; link = next) {
+        Lookup *lookup = link->data;
+
+        next = link->next;
+        if (lookup->owner != owner)
+            continue;
+        if (!lookup->started && !waiters_count(&lookup->dials)) {
+            lookups = g_list_delete_link(lookups, link);
+            lookup_free(lookup);
+        } else if ((++running <= MAX_LOOKUPS_PER_OWNER || !owner) && !lookup->started) {
+            lookup->started = true;
+            work_start(WORK_LOOKUP, resolve, lookup, lookup_free, on_looked_up, lookup);
+        }
+    }
+}
+
 static void on_looked_up(void *data, const GError *error)
 {
-    lookups = g_list_remove(lookups, data);
-    waiters_finish(&((Lookup *)data)->dials, error);
+    Lookup *lookup = data;
+
+    lookups = g_list_remove(lookups, lookup);
+    waiters_finish(&lookup->dials, error);
+    start_lookups(lookup->owner);
 }
 
 static Lookup *look_up(const RelayTarget *target)
 {
     for (GList *link = lookups; link; link = link->next) {
-        Lookup *running = link->data;
+        Lookup *known = link->data;
 
-        if (str_equal(running->host, target->host) && running->tls == target->tls)
-            return running;
+        if (str_equal(known->host, target->host) && known->tls == target->tls &&
+            known->owner == target->owner)
+            return known;
     }
 
     Lookup *lookup = g_new(Lookup, 1);
-    *lookup = (Lookup){.host = g_strdup(target->host), .tls = target->tls};
-    lookups = g_list_prepend(lookups, lookup);
-    work_start(WORK_LOOKUP, resolve, lookup, lookup_free, on_looked_up, lookup);
+    *lookup = (Lookup){.host = g_strdup(target->host), .tls = target->tls, .owner = target->owner};
+    lookups = g_list_append(lookups, lookup);
     return lookup;
 }
 
@@ -314,6 +343,7 @@ Call *relay_dial(const RelayTarget *target, DialFn *done, void *data)
     if (target->host) {
         dial->lookup = look_up(target);
         dial->pending = waiters_add(&dial->lookup->dials, on_resolved, dial);
+        start_lookups(target->owner);
     } else {
         dial->addresses.items[dial->addresses.count++] = target->address;
         try_next(dial);

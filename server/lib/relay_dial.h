@@ -13,6 +13,8 @@ typedef struct {
     bool tls; /* and to verify the certificate for */
     /* Asked about each address that `host` resolves to. May be NULL. */
     bool (*allow_address)(const Address *address);
+    /* Who chose `host`, or NULL. Each may keep only a few of the resolver's threads busy. */
+    const void *owner;
     /* A request sent first; after its 101 the connection leads to the upstream itself. May be NULL. */
     const char *tunnel_request;
     double timeout_s; /* for each address, TLS included */

@@ -179,30 +179,35 @@ static void observe(Exchange *exchange, RelayDirection direction, const char *by
         exchange->now.handler->on_bytes(exchange->now.data, direction, bytes, length);
 }
 
-static void on_request_bytes(void *data, const char *bytes, size_t length)
+static void pass_body(Exchange *exchange, RelayDirection direction, const char *bytes, size_t length)
 {
-    Exchange *exchange = data;
+    const RelayHandler *handler = exchange->now.handler;
+    bool up = direction == RELAY_TO_UPSTREAM;
+    GString *out = up ? exchange->upstream->out : exchange->client->out;
+    bool chunked = up ? exchange->request.head.body == BODY_CHUNKED : exchange->now.chunking;
 
-    observe(exchange, RELAY_TO_UPSTREAM, bytes, length);
-    write_body(exchange->upstream->out, exchange->request.head.body == BODY_CHUNKED, bytes, length);
-}
-
-static void pass_to_client(Exchange *exchange, const char *bytes, size_t length)
-{
-    if (!exchange->now.handler->filter_response) {
-        write_body(exchange->client->out, exchange->now.chunking, bytes, length);
+    if (is_over(exchange))
+        return;
+    if (up ? !handler->filter_request : !handler->filter_response) {
+        write_body(out, chunked, bytes, length);
         return;
     }
 
     g_autoptr(GString) filtered = g_string_sized_new(length);
-    exchange->now.handler->filter_response(exchange->now.data, bytes, length, filtered);
-    write_body(exchange->client->out, exchange->now.chunking, filtered->str, filtered->len);
+    (up ? handler->filter_request : handler->filter_response)(exchange->now.data, bytes, length, filtered);
+    write_body(out, chunked, filtered->str, filtered->len);
+}
+
+static void on_request_bytes(void *data, const char *bytes, size_t length)
+{
+    observe(data, RELAY_TO_UPSTREAM, bytes, length);
+    pass_body(data, RELAY_TO_UPSTREAM, bytes, length);
 }
 
 static void on_response_bytes(void *data, const char *bytes, size_t length)
 {
     observe(data, RELAY_TO_CLIENT, bytes, length);
-    pass_to_client(data, bytes, length);
+    pass_body(data, RELAY_TO_CLIENT, bytes, length);
 }
 
 static void send_request_body(Exchange *exchange)
@@ -217,6 +222,10 @@ static void send_request_body(Exchange *exchange)
             exchange_refuse(exchange, HTTP_STATUS_BAD_REQUEST, error->message);
             return;
         }
+        if (request->complete)
+            pass_body(exchange, RELAY_TO_UPSTREAM, "", 0);
+        if (is_over(exchange))
+            return;
         if (request->complete && request->head.body == BODY_CHUNKED)
             g_string_append(upstream->out, "0\r\n\r\n");
     }
@@ -247,6 +256,10 @@ static void send_response_head(Exchange *exchange)
     const RelayHandler *handler = exchange->now.handler;
     GString *out = exchange->client->out;
 
+    if (handler->on_response)
+        handler->on_response(exchange->now.data, response);
+    if (is_over(exchange))
+        return;
     write_status_line(out, response->status, response->reason);
     if (handler->write_response)
         handler->write_response(exchange->now.data, response, out);
@@ -259,12 +272,13 @@ static void send_response_head(Exchange *exchange)
     } else if (response->status < 200) {
         g_string_append(out, "\r\n");
     } else {
-        bool unsized = response->body == BODY_CHUNKED || response->body == BODY_UNTIL_CLOSE;
+        bool unsized =
+            response->body == BODY_CHUNKED || response->body == BODY_UNTIL_CLOSE || exchange->now.resized;
 
         exchange->now.chunking = unsized && !request->old;
         exchange->now.last |= (unsized && request->old) || exchange->upstream->out->len;
         write_framing(out, exchange->now.chunking,
-                      response->status == HTTP_STATUS_NO_CONTENT ? -1 : response->length);
+                      response->status == HTTP_STATUS_NO_CONTENT || unsized ? -1 : response->length);
         end_response_head(exchange);
     }
 }
@@ -301,8 +315,8 @@ static bool read_response_body(Exchange *exchange, GError **error)
     if (response->head.body == BODY_UNTIL_CLOSE && upstream->ended && !upstream->reset)
         response->complete = true;
     if (response->complete) {
-        pass_to_client(exchange, "", 0);
-        if (exchange->now.chunking)
+        pass_body(exchange, RELAY_TO_CLIENT, "", 0);
+        if (exchange->now.chunking && !is_over(exchange))
             g_string_append(exchange->client->out, "0\r\n\r\n");
     }
     return true;
@@ -352,7 +366,7 @@ static void pass_raw(Exchange *exchange, RelaySocket *from, RelaySocket *to, Rel
 {
     if (from->in->len && relay_socket_has_room(to)) {
         observe(exchange, direction, from->in->str, from->in->len);
-        g_string_append_len(to->out, from->in->str, (gssize)from->in->len);
+        pass_body(exchange, direction, from->in->str, from->in->len);
         g_string_truncate(from->in, 0);
     }
     relay_socket_flush(to);
@@ -362,12 +376,26 @@ static void pass_raw(Exchange *exchange, RelaySocket *from, RelaySocket *to, Rel
         relay_socket_shutdown(to);
 }
 
+/* The client's buffer must be empty, as TLS may begin at once. */
+static bool screen(Exchange *exchange)
+{
+    const RelayHandler *handler = exchange->now.handler;
+    const GString *in = exchange->client->in;
+
+    if (!handler->screen_tunnel || exchange->now.screened || !in->len)
+        return true;
+    if (!exchange->client->out->len)
+        exchange->now.screened = handler->screen_tunnel(exchange->now.data, in->str, in->len);
+    return exchange->now.screened;
+}
+
 static void step_tunnel(Exchange *exchange)
 {
     RelaySocket *client = exchange->client;
     RelaySocket *upstream = exchange->upstream;
 
-    pass_raw(exchange, client, upstream, RELAY_TO_UPSTREAM);
+    if (screen(exchange))
+        pass_raw(exchange, client, upstream, RELAY_TO_UPSTREAM);
     if (!is_over(exchange))
         pass_raw(exchange, upstream, client, RELAY_TO_CLIENT);
     if (!is_over(exchange) && client->shut && (upstream->shut || upstream->reset || upstream->unwritable))
@@ -391,7 +419,8 @@ static void start_relaying(Exchange *exchange, const Head *tunnel_answer)
 
     GString *out = exchange->upstream->out;
     handler->write_request(exchange->now.data, request, out);
-    write_framing(out, request->body == BODY_CHUNKED, request->length);
+    write_framing(out, request->body == BODY_CHUNKED,
+                  request->length + (int64_t)exchange->now.extra_request_bytes);
     if (request->upgrade)
         write_upgrade(out, request->upgrade);
     g_string_append(out, "\r\n");

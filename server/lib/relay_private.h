@@ -38,6 +38,9 @@ typedef struct {
     bool responded; /* the final response's head is on its way */
     bool chunking;  /* its body is sent in chunks */
     bool last;      /* the client's connection ends with this exchange */
+    bool screened;  /* the client's bytes may enter the tunnel */
+    bool resized;
+    size_t extra_request_bytes;
     bool patient;
     bool endless;
 } Progress;
@@ -54,6 +57,8 @@ struct Exchange {
     Message request;
     Message response;
     Progress now;
+    void *context;
+    GDestroyNotify release_context;
     Phase phase;
     double since; /* the phase began, or the first byte of a head came */
     ev_timer timer;

@@ -101,6 +101,19 @@ RelaySocket *relay_socket_new(int fd, SSL *tls, void (*on_change)(void *data), v
     return socket;
 }
 
+void relay_socket_accept_tls(RelaySocket *socket, SSL *tls)
+{
+    BIO *early = BIO_new(BIO_s_mem());
+
+    BIO_write(early, socket->in->str, (int)socket->in->len);
+    g_string_truncate(socket->in, 0);
+    SSL_set_bio(tls, early, BIO_new_socket(socket->writer.fd, BIO_NOCLOSE));
+    socket->tls = tls;
+    socket->ended = socket->reset = SSL_get_error(tls, SSL_accept(tls)) != SSL_ERROR_WANT_READ;
+    ERR_clear_error();
+    SSL_set0_rbio(tls, BIO_new_socket(socket->reader.fd, BIO_NOCLOSE));
+}
+
 void relay_socket_free(RelaySocket *socket)
 {
     ev_io_stop(EV_DEFAULT, &socket->reader);

@@ -34,6 +34,9 @@ typedef struct {
 RelaySocket *relay_socket_new(int fd, SSL *tls, void (*on_change)(void *data), void *data);
 void relay_socket_free(RelaySocket *socket);
 
+/* Takes `tls`, a server's side, whose handshake begins with what is in `in`. Reading carries it on. */
+void relay_socket_accept_tls(RelaySocket *socket, SSL *tls);
+
 /* Writes what the kernel takes of `out` and resumes reading if `in` has room. Call it after using either. */
 void relay_socket_flush(RelaySocket *socket);
 /* Half-closes, if `out` is empty. */

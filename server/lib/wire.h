@@ -17,6 +17,8 @@
 #define DEFAULT_DATA_DIR "/var/lib/sandboxd"
 #define DEFAULT_GATEWAY_BIND "127.0.0.1:9091"
 #define GATEWAY_UID 65534
-/* Both in the data directory. */
+/* These are in the data directory. */
 #define LINK_SOCKET "run/link.sock"
 #define LINK_TOKEN_FILE "run/link.token"
+/* Where a gateway that exits leaves the usage that was not acknowledged. */
+#define USAGE_SPOOL "run/usage"

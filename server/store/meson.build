@@ -18,6 +18,7 @@ store = static_library(
     'tasks.c',
     'tenants.c',
     'threads.c',
+    'usage.c',
     'users.c',
   ),
   embed.process(

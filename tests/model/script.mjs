@@ -21,7 +21,7 @@ const unfinished = (turn) => turn?.result?.match(/^Process running with session 
 
 /**
  * `turns` holds `{text}` for each piece of user text and `{result}` for each tool result, in order.
- * Returns `{status, waitSeconds}` and either `{text}` or `{call: {name, input}}`.
+ * Returns `{status, waitSeconds, encoding}` and either `{text}` or `{call: {name, input}}`.
  */
 export function nextStep(turns, toolNames) {
   const start = turns.findLastIndex(isPrompt);
@@ -41,6 +41,7 @@ export function nextStep(turns, toolNames) {
   return {
     status: Number(directives('FAIL')[0] ?? 200),
     waitSeconds: Number(directives('WAIT')[0] ?? 0),
+    encoding: directives('ENCODING')[0],
     text: directives('SAY').join('\n') || 'Done.',
   };
 }

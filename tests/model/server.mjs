@@ -3,12 +3,14 @@
 import http from 'node:http';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { brotliCompressSync, deflateSync, gzipSync } from 'node:zlib';
 import { APIS, USAGE } from './apis.mjs';
 import { nextStep } from './script.mjs';
 
 const { MODEL_URL, MODEL_KEY } = process.env;
 const MAX_REMEMBERED = 500;
 const MODELS = ['claude-sonnet-4-6', 'gpt-5.5'];
+const PACKERS = { gzip: gzipSync, deflate: deflateSync, br: brotliCompressSync };
 const ERROR_TYPES = {
   400: 'invalid_request_error',
   401: 'authentication_error',
@@ -32,10 +34,14 @@ function fail(response, status, message) {
 
 async function complete(api, body, response) {
   const toolNames = (body.tools ?? []).map((tool) => tool.name ?? tool.function?.name);
-  const { status = 200, waitSeconds = 0, ...step } = nextStep(api.turns(body), toolNames);
+  const { status = 200, waitSeconds = 0, encoding, ...step } = nextStep(api.turns(body), toolNames);
   if (status !== 200) return fail(response, status, `scripted failure ${status}`);
 
   const reply = api.reply(step, body);
+  if (encoding) {
+    const whole = body.stream ? api.events(reply, body).join('') : JSON.stringify(reply);
+    return response.writeHead(200, { 'content-encoding': encoding }).end(PACKERS[encoding](whole));
+  }
   if (!body.stream) {
     await sleep(waitSeconds * 1000);
     return send(response, 200, reply);

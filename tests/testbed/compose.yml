@@ -9,6 +9,7 @@ services:
     <<: *under-test
     volumes:
       - ${STATE}/prefix:/usr/local:ro
+      - ${OUTSIDE_CA}:/etc/ssl/certs/ca-certificates.crt:ro
       # The folder, since the socket is made anew when a test restarts the engine.
       - ${STATE}/socket:/run/engine
       - ${STATE}/worktrees:${STATE}/worktrees
@@ -20,6 +21,7 @@ services:
     <<: *under-test
     volumes:
       - ${STATE}/prefix:/usr/local:ro
+      - ${OUTSIDE_CA}:/etc/ssl/certs/ca-certificates.crt:ro
     environment:
       G_SLICE: always-malloc
       UBSAN_OPTIONS: print_stacktrace=1

@@ -4,6 +4,7 @@
 
 export INTERNET_ADDRESS=11.22.33.2 INTERNET_OTHER_ADDRESS=11.22.33.3 HOST_PUBLIC_ADDRESS=11.22.33.1
 export LAN_ADDRESS=10.77.0.2 HOST_LAN_ADDRESS=10.77.0.1
+export OUTSIDE_CA=$STATE/sites/ca.pem
 MODEL_ADDRESS=10.77.0.3
 export MODEL_URL=http://$MODEL_ADDRESS:8000 MODEL_KEY=sk-scripted-3f9c2a71d5e84b60
 
@@ -30,6 +31,18 @@ outside_join() {
     ip -n "$NETNS" route replace default via "$INTERNET_ADDRESS"
 }
 
+# The sites' certificate, from an authority that the control plane and the gateway trust in place of the system's.
+make_certificates() {
+    local new=(openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -noenc -days 3650)
+    mkdir -p "$STATE/sites"
+    rm -rf "$STATE"/sites/git-*
+    [[ ! -s $STATE/sites/site.pem ]] || return 0
+    quietly "${new[@]}" -subj /O=testbed -addext keyUsage=keyCertSign -keyout "$STATE/sites/ca.key" -out "$OUTSIDE_CA"
+    quietly "${new[@]}" -subj /O=sites -CA "$OUTSIDE_CA" -CAkey "$STATE/sites/ca.key" -addext basicConstraints=CA:FALSE \
+        -addext 'subjectAltName=DNS:internet.test,DNS:*.internet.test,DNS:other.test,DNS:lan.test' \
+        -keyout "$STATE/sites/site.pem" -out "$STATE/sites/site.pem"
+}
+
 # serve_outside NAME NAMESPACE CMD...
 serve_outside() {
     stop_daemon "$STATE/$1.pid"
@@ -48,11 +61,12 @@ outside_running() {
 outside_start() {
     local url
     outside_join
+    make_certificates
     serve_outside dns internet dnsmasq --keep-in-foreground --conf-file=/dev/null --pid-file= --no-resolv --no-hosts \
         --local=/#/ --address="/internet.test/$INTERNET_ADDRESS" --address="/other.test/$INTERNET_OTHER_ADDRESS" \
-        --address="/lan.test/$LAN_ADDRESS"
-    serve_outside internet internet node "$ROOT/tests/testbed/site.mjs" internet
-    serve_outside lan lan node "$ROOT/tests/testbed/site.mjs" lan
+        --address="/lan.test/$LAN_ADDRESS" --address="/host.test/$HOST_PUBLIC_ADDRESS"
+    serve_outside internet internet node "$ROOT/tests/testbed/site.mjs" internet "$STATE/sites"
+    serve_outside lan lan node "$ROOT/tests/testbed/site.mjs" lan "$STATE/sites"
     serve_outside model lan node "$ROOT/tests/model/server.mjs"
     for url in "http://$INTERNET_ADDRESS" "http://$LAN_ADDRESS" "$MODEL_URL"; do
         wait_for 30 inside curl --silent --max-time 5 "$url" || die "the stand-in at $url did not start; see $STATE/*.log"

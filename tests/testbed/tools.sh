@@ -18,7 +18,7 @@ install_node_modules() {
 
 install_engine_tools() {
     need dockerd docker.io
-    apt_install btrfs-progs curl dnsmasq-base iproute2 iptables jq nftables rsync
+    apt_install btrfs-progs curl dnsmasq-base git iproute2 iptables jq nftables openssl rsync
     install_node_modules
 }
 
