@@ -17,6 +17,12 @@
 #define GUESSED_OUTPUT_TOKENS 32000
 #define GUESSED_COST_PER_TOKEN 25e-6
 
+/* Idle connections to one provider. A new one would delay the first token by two round trips. */
+typedef struct {
+    RelayPool pool;
+    unsigned calls;
+} Route;
+
 typedef struct {
     Exchange *exchange;
     Sandbox *sandbox;   /* NULL until the caller and its path are accepted */
@@ -27,6 +33,7 @@ typedef struct {
     bool anthropic;
     const char *path; /* what follows /v1/, with the query */
     GUri *base;
+    Route *route;
     char *key;
     bool bearer;
     bool operator_key;
@@ -54,6 +61,7 @@ static const char *const RESPONSE_HEADERS[] = {
 
 static GQueue calls;
 static Share places;
+static GHashTable *routes; /* by tenant and base URL */
 
 static bool is_listed(const char *const *names, const Header *header)
 {
@@ -123,8 +131,9 @@ static void refuse(const ModelCall *call, int status, const char *message)
     g_autofree char *body = json_print(json);
     tell_status(call, status, NULL);
     relay_reply(call->exchange, status,
-                status == 429 ? "Content-Type: application/json\r\nRetry-After: 1\r\n"
-                              : "Content-Type: application/json\r\nx-should-retry: false\r\n",
+                status == 429 || status == 503
+                    ? "Content-Type: application/json\r\nRetry-After: 1\r\n"
+                    : "Content-Type: application/json\r\nx-should-retry: false\r\n",
                 body);
 }
 
@@ -224,7 +233,10 @@ static void on_failure(void *data, RelayFailure failure, const GError *error)
                               host)
             : g_strdup_printf("the provider at %s failed: %s", host, error->message);
 
-    call->status = failure == RELAY_FORBIDDEN ? 403 : failure == RELAY_TIMEOUT ? 504 : 502;
+    call->status = failure == RELAY_FORBIDDEN ? 403
+                   : failure == RELAY_STALE   ? 503
+                   : failure == RELAY_TIMEOUT ? 504
+                                              : 502;
     refuse(call, call->status, message);
 }
 
@@ -252,6 +264,8 @@ static void on_end(void *data)
     budget_release(&call->claim);
     scrub_free(call->scrub);
     cJSON_Delete(call->price);
+    if (call->route)
+        call->route->calls--;
     if (call->placed)
         share_return(&places, call->placed);
     g_queue_unlink(&calls, &call->link);
@@ -270,30 +284,61 @@ static bool is_one_word(const char *text)
     return true;
 }
 
-static void forward(void *data, const GError *unused)
+static gboolean drop_if_unused(void *name, void *value, void *unused)
+{
+    Route *route = value;
+
+    if (route->calls || route->pool.idle.length)
+        return false;
+    relay_pool_clear(&route->pool);
+    return true;
+}
+
+static Route *route_take(const char *tenant, const char *url)
+{
+    g_autofree char *name = g_strconcat(tenant, " ", url, NULL);
+
+    if (!routes)
+        routes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    if (!g_hash_table_contains(routes, name)) {
+        g_hash_table_foreach_remove(routes, drop_if_unused, NULL);
+        g_hash_table_insert(routes, g_strdup(name), g_new0(Route, 1));
+    }
+
+    Route *route = g_hash_table_lookup(routes, name);
+    route->calls++;
+    return route;
+}
+
+static void forward(const ModelCall *call)
+{
+    bool tls = str_equal(g_uri_get_scheme(call->base), "https");
+    RelayTarget target = {.host = g_uri_get_host(call->base),
+                          .port = tls ? 443 : 80,
+                          .tls = tls,
+                          .allow_address = table_allows_address,
+                          .owner = call->sandbox->tenant,
+                          .timeout_s = CONNECT_TIMEOUT_S};
+
+    if (g_uri_get_port(call->base) > 0)
+        target.port = g_uri_get_port(call->base);
+    if (!relay_reuse_at_risk(call->exchange, &call->route->pool))
+        relay_forward(call->exchange, &target, &call->route->pool);
+}
+
+static void admit(void *data, const GError *unused)
 {
     ModelCall *call = data;
-    int64_t length = relay_request(call->exchange)->length;
-    double tokens = (double)MAX(length, 0) / BYTES_PER_TOKEN + GUESSED_OUTPUT_TOKENS;
-    bool tls = str_equal(g_uri_get_scheme(call->base), "https");
-    int port = g_uri_get_port(call->base);
+    double tokens =
+        (double)MAX(relay_request(call->exchange)->length, 0) / BYTES_PER_TOKEN + GUESSED_OUTPUT_TOKENS;
+    Spend guess = {tokens, tokens * GUESSED_COST_PER_TOKEN};
     g_autoptr(GError) error = NULL;
 
     call->waiting = NULL;
-    if (!call->metered || budget_claim(&call->claim, call->sandbox, call->thread.text,
-                                       (Spend){tokens, tokens * GUESSED_COST_PER_TOKEN}, &error))
-        relay_forward(call->exchange,
-                      &(RelayTarget){.host = g_uri_get_host(call->base),
-                                     .port = port > 0 ? port
-                                             : tls    ? 443
-                                                      : 80,
-                                     .tls = tls,
-                                     .allow_address = table_allows_address,
-                                     .owner = call->sandbox->tenant,
-                                     .timeout_s = CONNECT_TIMEOUT_S},
-                      NULL);
+    if (!call->metered || budget_claim(&call->claim, call->sandbox, call->thread.text, guess, &error))
+        forward(call);
     else if (error_is(error, ERROR_RATE_LIMITED))
-        call->waiting = budget_wait(call->sandbox, forward, call);
+        call->waiting = budget_wait(call->sandbox, admit, call);
     else
         refuse(call, error_status(error), error->message);
 }
@@ -324,7 +369,8 @@ static void use_provider(ModelCall *call, const cJSON *provider)
     call->placed = call->sandbox->tenant;
     if (call->chat)
         relay_lengthen_request(call->exchange, strlen(USAGE_OPTION));
-    forward(call, NULL);
+    call->route = route_take(call->sandbox->tenant, url);
+    admit(call, NULL);
 }
 
 static bool shows_placeholder(const Head *request, const Sandbox *sandbox)

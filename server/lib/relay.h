@@ -83,6 +83,8 @@ void relay_attach(Exchange *exchange, const RelayHandler *handler, void *data);
 /* Forwards a held request over an idle connection from `pool`, or returns false. Only requests that are safe
  * to repeat qualify, since the upstream may be closing that connection at this very moment. */
 bool relay_reuse(Exchange *exchange, RelayPool *pool);
+/* The same for any request. After RELAY_STALE its body is gone, and only its client can repeat it. */
+bool relay_reuse_at_risk(Exchange *exchange, RelayPool *pool);
 /* Forwards a held request over a new connection, which joins `pool` (may be NULL) afterwards. A CONNECT is
  * answered with 200 and becomes a tunnel to the target. A pool must outlive the exchanges that use it. */
 void relay_forward(Exchange *exchange, const RelayTarget *target, RelayPool *pool);

@@ -26,7 +26,7 @@ typedef enum {
     RELAY_UNREACHABLE,
     RELAY_FORBIDDEN, /* by allow_address */
     RELAY_DECLINED,  /* by the tunnel; the error is the one in its /v1 error body */
-    RELAY_STALE,     /* a pooled connection ended with no answer to a request that is safe to repeat */
+    RELAY_STALE,     /* a pooled connection ended with no answer */
     /* It may have. */
     RELAY_BROKEN,
     RELAY_TIMEOUT,

@@ -484,8 +484,12 @@ bool relay_reuse(Exchange *exchange, RelayPool *pool)
     bool safe = has_method(exchange, HTTP_GET) || has_method(exchange, HTTP_HEAD) ||
                 has_method(exchange, HTTP_OPTIONS);
 
-    if (exchange->phase != PHASE_HELD || !safe || exchange->now.no_reuse ||
-        exchange->request.head.body != BODY_NONE || exchange->request.head.upgrade)
+    return safe && exchange->request.head.body == BODY_NONE && relay_reuse_at_risk(exchange, pool);
+}
+
+bool relay_reuse_at_risk(Exchange *exchange, RelayPool *pool)
+{
+    if (exchange->phase != PHASE_HELD || exchange->now.no_reuse || exchange->request.head.upgrade)
         return false;
 
     RelaySocket *upstream = relay_pool_take(pool);

@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { randomUUID } from 'node:crypto';
 import { test } from 'node:test';
-import { api, createSandbox, docker, eventually, exec, modelRequests, otherTenant, restartStack, runTask, sh, startTask } from '../lib/index.mjs';
+import { api, createSandbox, docker, eventually, exec, findModelProxy, modelRequests, otherTenant, restartStack, runTask, sh, startTask } from '../lib/index.mjs';
 
 const { GATEWAY_CONTAINER, SANDBOXD_CONTAINER, MODEL_KEY, MODEL_URL } = process.env;
 const APIS = {
@@ -14,15 +14,13 @@ const APIS = {
 const user = randomUUID();
 const { id } = await createSandbox(null, { egress: { mode: 'none' }, project: { id: user, user_id: user } }, otherTenant);
 const task = (fields) => ({ agent: 'claude-code', checks: false, ...fields });
-const first = await runTask(id, task({ prompt: 'RUN: tr "\\0" "\\n" < /proc/$PPID/environ | grep ^ANTHROPIC_ > /tmp/agent' }), otherTenant);
-const agent = Object.fromEntries((await sh(id, 'cat /tmp/agent', {}, otherTenant)).split('\n').map((line) => line.split('=')));
-const proxy = new URL(agent.ANTHROPIC_BASE_URL).origin;
+const proxy = await findModelProxy(id, otherTenant);
 
 const usage = async (query = {}) => (await otherTenant.get(`/v1/usage?${new URLSearchParams({ sandbox_id: id, ...query })}`, { expect: 200 })).body;
 
 function curl(path, body, args = '') {
-  const url = `${proxy}/model/${path === 'messages' ? 'claude-code' : 'codex'}/v1/${path}`;
-  return `curl -sSN -w '\\n%{http_code}' -H 'x-api-key: ${agent.ANTHROPIC_API_KEY}' ${args} ${url} --json '${body}'`;
+  const url = `${proxy.url}/${path === 'messages' ? 'claude-code' : 'codex'}/v1/${path}`;
+  return `curl -sSN -w '\\n%{http_code}' -H 'x-api-key: ${proxy.key}' ${args} ${url} --json '${body}'`;
 }
 
 async function call(path, text, fields = {}, args = '') {
@@ -49,8 +47,12 @@ function withPolicy(t, policy) {
 const leaveTokens = async (t, left) => withPolicy(t, { max_tokens_per_month: (await usage()).this_month.tokens + left });
 
 test("a task's tokens are the proxy's count", async () => {
-  assert.deepEqual(first.tokens, { input: 200, output: 40, reasoning: 0, cache_read: 0, cache_write: 0, total: 240, cost: 0.0012 });
-  assert.deepEqual((await usage({ group_by: 'task' })).groups.map(({ key, total }) => [key, total]), [[first.id, 240]]);
+  // The agent also asks for a title.
+  const calls = (await modelRequests(id)).length;
+  const { cost, ...tokens } = proxy.task.tokens;
+  assert.deepEqual(tokens, { input: 100 * calls, output: 20 * calls, reasoning: 0, cache_read: 0, cache_write: 0, total: 120 * calls });
+  assert.equal(cost, (6 * calls) / 10000);
+  assert.deepEqual((await usage({ group_by: 'task' })).groups.map(({ key, total }) => [key, total]), [[proxy.task.id, 120 * calls]]);
 });
 
 test('all three APIs are metered, streamed, whole and compressed', async () => {
@@ -134,10 +136,10 @@ test("a task ends at its own budget or its tenant's, whatever its calls name", a
   const own = await end({ prompt: 'RUN: true\nRUN: true\nRUN: true', budget: { tokens: 200 } });
   assert.deepEqual([own.status, own.failure_cause, own.tokens.total], ['failed', 'budget_exceeded', 240]);
 
-  await withPolicy(t, { max_cost_per_task: 0.001 });
+  await withPolicy(t, { max_cost_per_task: 0.002 });
   const aside = curl('messages', JSON.stringify(APIS.messages('hello')));
   const capped = await end({ prompt: `RUN: for i in 1 2 3; do ${aside}; done`, budget: { cost: 5 } });
-  assert.deepEqual([capped.failure_cause, capped.tokens.cost], ['budget_exceeded', 0.0012]);
+  assert.deepEqual([capped.failure_cause, capped.tokens.cost], ['budget_exceeded', 0.0024]);
   assert.match((await call('messages', 'hello')).text, /this call belongs to none/);
   await otherTenant.post(`/v1/sandboxes/${id}/tasks`, task({ prompt: 'p', budget: { dollars: 1 } }), { expect: 400 });
 });
@@ -149,8 +151,8 @@ test("the operator's key serves a tenant only if granted", async (t) => {
   assert.equal((await call('messages', 'hello')).status, 403);
 
   await withPolicy(t, { use_operator_providers: true });
-  await added(1, () => runTask(id, task({ prompt: 'hello' }), otherTenant));
-  assert.equal((await usage({ key_owner: 'operator' })).total.total, 120);
+  const sums = await added(1, () => runTask(id, task({ prompt: 'hello' }), otherTenant));
+  assert.equal((await usage({ key_owner: 'operator' })).total.total, sums.total);
   const shown = (await otherTenant.get('/v1/agents')).body.providers.find((each) => each.id === 'claude-code');
   assert.deepEqual([shown.source, shown.base_url], ['operator', undefined]);
 

@@ -45,3 +45,13 @@ export async function runTask(sandboxId, fields, owner = api) {
 export async function createThread(sandboxId, fields, owner = api) {
   return (await owner.post(`/v1/sandboxes/${sandboxId}/threads`, fields, { expect: 201 })).body;
 }
+
+/** Runs a task that names the sandbox and finds what its agent was given: `{task, url, key}` for the model proxy. */
+export async function findModelProxy(sandboxId, owner = api) {
+  const prompt = `For ${sandboxId}:\nRUN: tr '\\0' '\\n' < /proc/$PPID/environ | grep ^ANTHROPIC_ > /tmp/agent`;
+  const task = await runTask(sandboxId, { agent: 'claude-code', checks: false, prompt }, owner);
+  const cmd = ['sh', '-c', '. /tmp/agent; echo $ANTHROPIC_BASE_URL $ANTHROPIC_API_KEY'];
+  const { body } = await owner.post(`/v1/sandboxes/${sandboxId}/exec`, { cmd }, { expect: 200 });
+  const [base, key] = body.stdout.trim().split(' ');
+  return { task, url: `${new URL(base).origin}/model`, key };
+}
