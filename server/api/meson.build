@@ -3,6 +3,8 @@ api = static_library(
   'api',
   files(
     'agent_routes.c',
+    'app_json.c',
+    'app_routes.c',
     'auth_routes.c',
     'caller.c',
     'command_routes.c',

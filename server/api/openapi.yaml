@@ -658,6 +658,172 @@ paths:
               schema: { $ref: "#/components/schemas/SandboxStats" }
         default: { $ref: "#/components/responses/Error" }
 
+  # Apps
+  /v1/apps:
+    post:
+      operationId: createApp
+      summary: Create an app, with no sandbox yet
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/CreateApp" }
+      responses:
+        "201": { $ref: "#/components/responses/App" }
+        default: { $ref: "#/components/responses/Error" }
+    get:
+      operationId: listApps
+      summary: The apps, newest first, each with its current sandbox
+      parameters:
+        - { $ref: "#/components/parameters/ExternalUserId" }
+        - { $ref: "#/components/parameters/ExternalProjectId" }
+        - { name: limit, in: query, schema: { type: integer, minimum: 1, maximum: 500, default: 500 } }
+        - { name: cursor, in: query, schema: { type: string } }
+      responses:
+        "200":
+          description: The page
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [apps]
+                properties:
+                  apps: { type: array, items: { $ref: "#/components/schemas/App" } }
+                  next_cursor: { type: string }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/apps/{id}:
+    parameters: [{ $ref: "#/components/parameters/Id" }]
+    get:
+      operationId: getApp
+      summary: One app
+      responses:
+        "200": { $ref: "#/components/responses/App" }
+        default: { $ref: "#/components/responses/Error" }
+    patch:
+      operationId: updateApp
+      summary: Change an app's name, description or tags
+      requestBody:
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/AppFields" }
+      responses:
+        "200": { $ref: "#/components/responses/App" }
+        default: { $ref: "#/components/responses/Error" }
+    delete:
+      operationId: deleteApp
+      summary: Erase an app with all that it has
+      responses:
+        "204": { description: Erased }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/apps/{id}/sandbox:
+    parameters: [{ $ref: "#/components/parameters/Id" }]
+    post:
+      operationId: createAppSandbox
+      summary: Give an app its sandbox
+      description: 409 if it has one. The preset and the external ids default to the app's.
+      parameters: [{ $ref: "#/components/parameters/IdempotencyKey" }]
+      requestBody: { $ref: "#/components/requestBodies/CreateSandbox" }
+      responses:
+        "201":
+          description: The sandbox, running
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Row" }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/apps/{id}/events:
+    parameters: [{ $ref: "#/components/parameters/Id" }]
+    get:
+      operationId: listAppEvents
+      summary: An app's timeline, newest first
+      parameters: [{ $ref: "#/components/parameters/EventLimit" }, { $ref: "#/components/parameters/EventsBefore" }]
+      responses:
+        "200": { $ref: "#/components/responses/Timeline" }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/tasks/{task}/events:
+    parameters: [{ $ref: "#/components/parameters/Task" }]
+    get:
+      operationId: listTaskTimeline
+      summary: A task's part of the timeline, newest first
+      parameters: [{ $ref: "#/components/parameters/EventLimit" }, { $ref: "#/components/parameters/EventsBefore" }]
+      responses:
+        "200": { $ref: "#/components/responses/Timeline" }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/apps/{id}/config:
+    parameters: [{ $ref: "#/components/parameters/Id" }]
+    get:
+      operationId: listAppConfig
+      summary: An app's config, by key
+      responses:
+        "200":
+          description: The entries
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [config]
+                properties:
+                  config: { type: array, items: { $ref: "#/components/schemas/Config" } }
+        default: { $ref: "#/components/responses/Error" }
+    post:
+      operationId: createAppConfig
+      summary: Add a config entry or a secret
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              allOf:
+                - { $ref: "#/components/schemas/ConfigFields" }
+                - { type: object, required: [key], properties: { key: { type: string, maxLength: 256 } } }
+      responses:
+        "201": { $ref: "#/components/responses/Config" }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/apps/{id}/config/{key}:
+    parameters:
+      - { $ref: "#/components/parameters/Id" }
+      - { name: key, in: path, required: true, schema: { type: string } }
+    patch:
+      operationId: updateAppConfig
+      summary: Change a config entry
+      description: A secret stops being sensitive only together with a new value.
+      requestBody:
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/ConfigFields" }
+      responses:
+        "200": { $ref: "#/components/responses/Config" }
+        default: { $ref: "#/components/responses/Error" }
+    delete:
+      operationId: deleteAppConfig
+      summary: Remove a config entry
+      responses:
+        "204": { description: Removed }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/apps/{id}/runtime-inspect:
+    parameters: [{ $ref: "#/components/parameters/Id" }]
+    get:
+      operationId: inspectAppRuntime
+      summary: Detect the stack of the app's current sandbox
+      responses:
+        "200":
+          description: The findings
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/RuntimeInspection" }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/apps/{id}/runtime/manifest:
+    parameters: [{ $ref: "#/components/parameters/Id" }]
+    get:
+      operationId: getAppManifest
+      summary: The sandbox.yaml of the app's current sandbox
+      responses:
+        "200":
+          description: The manifest; without a sandbox, `reason` is no_workspace
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/ManifestReport" }
+        default: { $ref: "#/components/responses/Error" }
+
   # Sandboxes, unversioned
   /sandbox:
     post:
@@ -1900,6 +2066,8 @@ components:
       in: query
       description: The first id to send; it outranks Last-Event-ID, which resumes after that id
       schema: { type: integer, minimum: 0 }
+    EventLimit: { name: limit, in: query, description: "At most 200 are sent", schema: { type: integer, minimum: 1, default: 50 } }
+    EventsBefore: { name: before, in: query, description: "An event's id", schema: { type: string } }
     ExternalUserId: { name: external_user_id, in: query, schema: { type: string } }
     ExternalProjectId: { name: external_project_id, in: query, schema: { type: string } }
     IdempotencyKey:
@@ -2052,6 +2220,26 @@ components:
             properties:
               id: { type: string }
               keepalive_until: { type: integer }
+    App:
+      description: The app
+      content:
+        application/json:
+          schema: { $ref: "#/components/schemas/App" }
+    Config:
+      description: The entry, which running sandboxes now have
+      content:
+        application/json:
+          schema: { $ref: "#/components/schemas/Config" }
+    Timeline:
+      description: The page
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [events]
+            properties:
+              events: { type: array, items: { $ref: "#/components/schemas/Event" } }
+              next_before: { type: string, description: Set on every page that is not empty }
     Purged:
       description: What was erased
       content:
@@ -2392,6 +2580,7 @@ components:
             id: { type: string, description: A ULID }
             runtime_preset: { type: string, description: Outranks template }
             template: { type: string, default: react-standard }
+            app_id: { type: string, description: "It becomes this app's sandbox; 409 if that has one" }
             profile: { enum: [locked] }
             memory_high: { type: string, description: "Shown again, with no effect; use limits.memory_mb" }
             external:
@@ -2410,6 +2599,7 @@ components:
       type: object
       required: [id, status, visibility, idle_policy, limits, egress, created_at, updated_at]
       properties:
+        app_id: { type: string }
         id: { type: string }
         status: { enum: [creating, running, stopped] }
         sleep: { enum: [paused, stopped], description: How deeply a stopped sandbox sleeps }
@@ -2497,6 +2687,56 @@ components:
         pids: { type: integer }
         oom_kills: { type: integer }
         measured_at_ms: { type: integer }
+
+    # Apps
+    AppFields:
+      type: object
+      properties:
+        name: { type: string, minLength: 1, maxLength: 256 }
+        description: { type: string }
+        tags: { type: array, maxItems: 50, items: { type: string } }
+    CreateApp:
+      allOf:
+        - { $ref: "#/components/schemas/AppFields" }
+        - type: object
+          required: [name]
+          properties:
+            external_user_id: { type: string }
+            external_project_id: { type: string }
+            runtime_preset: { type: string }
+    App:
+      type: object
+      required: [id, name, description, tags, created_at, updated_at]
+      properties:
+        id: { type: string }
+        name: { type: string }
+        description: { type: string }
+        tags: { type: array, items: { type: string } }
+        external_user_id: { type: string }
+        external_project_id: { type: string }
+        runtime_preset: { type: string }
+        current_sandbox_id: { type: string }
+        current_sandbox: { $ref: "#/components/schemas/Sandbox", description: In the list only }
+        created_at: { $ref: "#/components/schemas/Time" }
+        updated_at: { $ref: "#/components/schemas/Time" }
+    AccessPolicy: { enum: [control_plane_only, agent_access, runtime_access, both] }
+    ConfigFields:
+      type: object
+      properties:
+        value: { type: string, maxLength: 65536 }
+        sensitive: { type: boolean }
+        access_policy: { $ref: "#/components/schemas/AccessPolicy" }
+    Config:
+      type: object
+      required: [key, sensitive, access_policy, value_set, created_at, updated_at]
+      properties:
+        key: { type: string }
+        sensitive: { type: boolean }
+        access_policy: { $ref: "#/components/schemas/AccessPolicy" }
+        value_set: { type: boolean }
+        value: { type: string, description: Absent if sensitive }
+        created_at: { $ref: "#/components/schemas/Time" }
+        updated_at: { $ref: "#/components/schemas/Time" }
 
     # Commands, processes and terminals
     Program:
@@ -2770,6 +3010,7 @@ components:
       required: [present]
       properties:
         present: { type: boolean }
+        reason: { enum: [no_workspace] }
         source: { enum: [sandbox.yaml, default] }
         manifest: { type: string }
         validation: { $ref: "#/components/schemas/Validation" }

@@ -17,8 +17,9 @@ typedef struct {
     const Route *route;
     Principal *principal; /* NULL on an open route */
     const char *tenant;
-    Sandbox *sandbox;        /* the one in the path, if any; it may be deleted while a handler waits */
-    void *state;             /* the handler's own */
+    Sandbox *sandbox; /* the one in the path, if any; it may be deleted while a handler waits */
+    const cJSON *app; /* the one in the path, if any, as it was then; `sandbox` is its current one, or NULL */
+    void *state;      /* the handler's own */
     StreamSlot *stream_slot; /* whoever goes on after an upgrade takes it */
     /* For the audit log, and freed with the request. A 201 in JSON sets the id by itself. */
     char *audit_detail;

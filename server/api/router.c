@@ -1,6 +1,7 @@
 #include "api/routes.h"
 
 #include "api/guard.h"
+#include "core/apps.h"
 
 const char *const ACCESS_NAMES[] = {"operator", "admin", "write", "read", "open", NULL};
 
@@ -62,13 +63,28 @@ static bool find_sandbox(Request *req, GError **error)
     return sandbox != NULL;
 }
 
+static bool find_app(Request *req, GError **error)
+{
+    if (!g_str_has_prefix(req->route->path, "/v1/apps/{id}"))
+        return true;
+
+    cJSON *app = store_find_app(req->tenant, request_param(req, "id"), error);
+    if (!app)
+        return false;
+
+    Sandbox *sandbox = app_sandbox(app);
+    req->app = request_own(req, app, (GDestroyNotify)cJSON_Delete);
+    req->sandbox = sandbox ? sandbox_ref(sandbox) : NULL;
+    return true;
+}
+
 static bool run_route(Request *req, GError **error)
 {
     if (!request_parse_query(req, error) || !guard_admit(req, error))
         return false;
     if (!path_matches(req->route->path, request_path(req), req))
         return FAIL(error, ERROR_INVALID, "the path holds a NUL or a broken %% escape");
-    return find_sandbox(req, error) && req->route->handler(req, error);
+    return find_sandbox(req, error) && find_app(req, error) && req->route->handler(req, error);
 }
 
 static bool answer_preflight(Request *req)

@@ -1,6 +1,7 @@
 #include "api/routes.h"
 
 extern const Route AGENT_ROUTES[];
+extern const Route APP_ROUTES[];
 extern const Route AUTH_ROUTES[];
 extern const Route COMMAND_ROUTES[];
 extern const Route EGRESS_ROUTES[];
@@ -20,5 +21,5 @@ extern const Route USER_ROUTES[];
 const Route *const ROUTE_TABLES[] = {
     INSTANCE_ROUTES, SANDBOX_ROUTES, UNVERSIONED_ROUTES, EVENT_ROUTES,  FILE_ROUTES,   COMMAND_ROUTES,
     TENANT_ROUTES,   AGENT_ROUTES,   TASK_ROUTES,        THREAD_ROUTES, EGRESS_ROUTES, AUTH_ROUTES,
-    PASS_ROUTES,     USER_ROUTES,    PREVIEW_ROUTES,     USAGE_ROUTES,  NULL,
+    PASS_ROUTES,     USER_ROUTES,    PREVIEW_ROUTES,     USAGE_ROUTES,  APP_ROUTES,    NULL,
 };

@@ -5,6 +5,8 @@
 #include "core/lifecycle.h"
 #include "core/reconcile.h"
 
+#include <inttypes.h>
+
 #define MAX_KEY_BYTES 255
 #define STATUS_TIMEOUT_S 1
 #define LATEST_UNIX_TIME INT64_C(253402300799)
@@ -173,4 +175,33 @@ bool call_keepalive(Request *req, GError **error)
     json_add_string(reply, "id", req->sandbox->record.id);
     json_add_int(reply, "keepalive_until", req->sandbox->record.keepalive_until / 1000);
     return request_reply_json(req, 200, reply);
+}
+
+/* A cursor is "<created_at>-<id>", so it stays valid when that object is deleted. */
+bool call_read_cursor(Request *req, int64_t *created_at, const char **id, GError **error)
+{
+    const char *cursor = request_query(req, "cursor");
+    char *rest = NULL;
+
+    if (!cursor)
+        return true;
+    *created_at = g_ascii_strtoll(cursor, &rest, 10);
+    *id = rest + (*rest == '-');
+    return (*rest == '-' && id_parse(*id, strlen(*id), &(Id){0})) ||
+           FAIL(error, ERROR_INVALID, "'cursor' must be the next_cursor of an earlier page");
+}
+
+void call_add_cursor(cJSON *page, int64_t created_at, const char *id)
+{
+    g_autofree char *cursor = g_strdup_printf("%" PRId64 "-%s", created_at, id);
+
+    json_add_string(page, "next_cursor", cursor);
+}
+
+bool call_forward_or(Request *req, const char *json, GError **error)
+{
+    if (!req->sandbox)
+        return request_reply_json(req, 200, cJSON_Parse(json));
+    req->stream_slot = stream_slot_take(req->principal, error);
+    return req->stream_slot && forward_to_guest(req, error);
 }

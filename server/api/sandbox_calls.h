@@ -23,3 +23,10 @@ bool call_purge(Request *req, GPtrArray *sandboxes, PurgedFn *reply, GError **er
 bool call_purge_one(Request *req, PurgedFn *reply, GError **error);
 
 HandlerFn call_keepalive;
+
+/* Pages of what is ordered by age and id. Without a cursor, *id stays as it is. */
+bool call_read_cursor(Request *req, int64_t *created_at, const char **id, GError **error);
+void call_add_cursor(cJSON *page, int64_t created_at, const char *id);
+
+/* Under an app: forwards the call to its current sandbox or, without one, answers 200 with this JSON. */
+bool call_forward_or(Request *req, const char *json, GError **error);

@@ -4,8 +4,6 @@
 #include "core/reconcile.h"
 #include "core/spec.h"
 
-#include <inttypes.h>
-
 #define DEFAULT_PAGE 50
 #define MAX_PAGE 200
 
@@ -18,26 +16,13 @@ static bool create_sandbox(Request *req, GError **error)
                        sandbox_to_json, error);
 }
 
-/* A cursor is "<created_at>-<id>", so it stays valid when that sandbox is deleted. */
-static bool read_cursor(Request *req, SandboxFilter *filter, GError **error)
-{
-    const char *cursor = request_query(req, "cursor");
-    char *rest = NULL;
-
-    if (!cursor)
-        return true;
-    filter->before_created_at = g_ascii_strtoll(cursor, &rest, 10);
-    filter->before_id = rest + (*rest == '-');
-    return (*rest == '-' && id_parse(filter->before_id, strlen(filter->before_id), &(Id){0})) ||
-           FAIL(error, ERROR_INVALID, "'cursor' must be the next_cursor of an earlier page");
-}
-
 static bool list_sandboxes(Request *req, GError **error)
 {
     SandboxFilter filter = {0};
     int64_t limit = DEFAULT_PAGE;
 
-    if (!request_query_int(req, "limit", 1, MAX_PAGE, &limit, error) || !read_cursor(req, &filter, error))
+    if (!request_query_int(req, "limit", 1, MAX_PAGE, &limit, error) ||
+        !call_read_cursor(req, &filter.before_created_at, &filter.before_id, error))
         return false;
     filter.limit = (int)limit + 1;
 
@@ -51,9 +36,8 @@ static bool list_sandboxes(Request *req, GError **error)
         json_add(list, NULL, sandbox_to_json(found->pdata[i]));
     if (found->len > limit) {
         const SandboxRecord *last = &((Sandbox *)found->pdata[limit - 1])->record;
-        g_autofree char *cursor = g_strdup_printf("%" PRId64 "-%s", last->created_at, last->id);
 
-        json_add_string(page, "next_cursor", cursor);
+        call_add_cursor(page, last->created_at, last->id);
     }
     return request_reply_json(req, 200, page);
 }

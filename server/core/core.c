@@ -1,6 +1,7 @@
 #include "core/core.h"
 
 #include "core/agents.h"
+#include "core/app_config.h"
 #include "core/auth.h"
 #include "core/data_dir.h"
 #include "core/egress.h"
@@ -33,12 +34,13 @@ const Runtime *runtime = &DOCKER_RUNTIME;
 
 /* In the order that they start. The link and the runtime come last, as they begin to call the others. */
 static const Module *const MODULES[] = {
-    &DATA_DIR_MODULE, &SETTINGS_MODULE,     &TENANT_MODULE,     &POLICY_MODULE,  &AUTH_MODULE,
-    &PASSWORD_MODULE, &USERS_MODULE,        &PASSES_MODULE,     &ORIGINS_MODULE, &SPEC_MODULE,
-    &QUOTA_MODULE,    &SANDBOX_MODULE,      &GUEST_MODULE,      &IDLE_MODULE,    &PRESSURE_MODULE,
-    &POOL_MODULE,     &TENANT_CLOSE_MODULE, &VENDORS_MODULE,    &AGENTS_MODULE,  &PROVIDERS_MODULE,
-    &TASKS_MODULE,    &EGRESS_MODULE,       &TRUST_MODULE,      &SECRETS_MODULE, &PREVIEW_LOCK_MODULE,
-    &PRICES_MODULE,   &USAGE_MODULE,        &TASK_USAGE_MODULE, &LINK_MODULE,    &RECONCILE_MODULE,
+    &DATA_DIR_MODULE, &SETTINGS_MODULE,     &TENANT_MODULE,     &POLICY_MODULE,     &AUTH_MODULE,
+    &PASSWORD_MODULE, &USERS_MODULE,        &PASSES_MODULE,     &ORIGINS_MODULE,    &SPEC_MODULE,
+    &QUOTA_MODULE,    &SANDBOX_MODULE,      &GUEST_MODULE,      &IDLE_MODULE,       &PRESSURE_MODULE,
+    &POOL_MODULE,     &TENANT_CLOSE_MODULE, &VENDORS_MODULE,    &AGENTS_MODULE,     &PROVIDERS_MODULE,
+    &TASKS_MODULE,    &EGRESS_MODULE,       &TRUST_MODULE,      &SECRETS_MODULE,    &PREVIEW_LOCK_MODULE,
+    &PRICES_MODULE,   &USAGE_MODULE,        &TASK_USAGE_MODULE, &APP_CONFIG_MODULE, &APP_DELETE_MODULE,
+    &LINK_MODULE,     &RECONCILE_MODULE,
 };
 
 bool core_check(GError **error)

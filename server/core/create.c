@@ -1,5 +1,6 @@
 #include "core/create.h"
 
+#include "core/apps.h"
 #include "core/lifecycle.h"
 #include "core/pool.h"
 #include "core/presets.h"
@@ -8,9 +9,8 @@
 #include "core/spec.h"
 
 #define DEFAULT_PORT 3000
-#define MAX_LABEL_BYTES 256
 
-static bool read_label(const cJSON *object, const char *key, char **out, GError **error)
+bool create_read_label(const cJSON *object, const char *key, char **out, GError **error)
 {
     const char *value = NULL;
 
@@ -24,13 +24,14 @@ static bool read_label(const cJSON *object, const char *key, char **out, GError 
     return true;
 }
 
-static bool read_external_ids(SandboxRecord *record, const cJSON *fields, GError **error)
+static bool read_external_ids(SandboxRecord *record, const cJSON *fields, const cJSON *app, GError **error)
 {
     const cJSON *external = NULL;
     const cJSON *project = NULL;
     const char *unused = NULL;
 
-    str_set(&record->external_user_id, "local");
+    str_set(&record->external_user_id, json_string(app, "external_user_id") ?: "local");
+    str_set(&record->external_project_id, json_string(app, "external_project_id"));
     if (!json_read_object(fields, "external", &external, error) ||
         !json_read_object(fields, "project", &project, error))
         return false;
@@ -39,14 +40,14 @@ static bool read_external_ids(SandboxRecord *record, const cJSON *fields, GError
         g_prefix_error(error, "project: ");
         return false;
     }
-    return read_label(external, "user_id", &record->external_user_id, error) &&
-           read_label(external, "project_id", &record->external_project_id, error) &&
-           read_label(external, "workspace_id", &record->external_workspace_id, error) &&
-           read_label(project, "user_id", &record->external_user_id, error) &&
-           read_label(project, "id", &record->external_project_id, error);
+    return create_read_label(external, "user_id", &record->external_user_id, error) &&
+           create_read_label(external, "project_id", &record->external_project_id, error) &&
+           create_read_label(external, "workspace_id", &record->external_workspace_id, error) &&
+           create_read_label(project, "user_id", &record->external_user_id, error) &&
+           create_read_label(project, "id", &record->external_project_id, error);
 }
 
-static const char *read_template(const cJSON *fields, GError **error)
+static const char *read_template(const cJSON *fields, const cJSON *app, GError **error)
 {
     const char *template = NULL;
     const char *preset = NULL;
@@ -57,6 +58,8 @@ static const char *read_template(const cJSON *fields, GError **error)
     if (template && !g_regex_match_simple("^[a-z0-9-]*$", template, G_REGEX_DOLLAR_ENDONLY, 0))
         return FAIL_NULL(error, ERROR_INVALID,
                          "'template' may hold only lower-case letters, digits and dashes");
+    if (str_empty(preset) && str_empty(template))
+        preset = json_string(app, "runtime_preset");
     if (!str_empty(preset))
         return preset_template(preset, error);
     if (str_empty(template))
@@ -65,9 +68,9 @@ static const char *read_template(const cJSON *fields, GError **error)
 }
 
 /* Ignoring these would hand over a sandbox other than the one asked for. */
-static bool refuse_unsupported(const cJSON *fields, GError **error)
+bool create_refuse_unsupported(const cJSON *fields, GError **error)
 {
-    static const char *const UNSUPPORTED[] = {"from_snapshot", "git", "app_id", "template_path"};
+    static const char *const UNSUPPORTED[] = {"from_snapshot", "git", "template_path"};
     int profile = 0;
 
     if (json_item(fields, "image"))
@@ -84,19 +87,21 @@ static bool refuse_unsupported(const cJSON *fields, GError **error)
     return !profile || FAIL(error, ERROR_UNSUPPORTED, "the 'root' profile is not supported");
 }
 
-static bool read_record(const CreateRequest *request, SandboxRecord *record, GError **error)
+static bool read_record(const CreateRequest *request, const cJSON *app, SandboxRecord *record, GError **error)
 {
-    const char *template = read_template(request->fields, error);
+    const char *template = read_template(request->fields, app, error);
 
-    if (!template || !refuse_unsupported(request->fields, error))
+    if (!template || !create_refuse_unsupported(request->fields, error))
         return false;
     *record = spec_defaults(template);
     record->tenant = g_strdup(request->tenant);
+    record->app_id = g_strdup(app_id(app));
     quota_fit_defaults(record);
     if (request->default_port)
         json_add_int(record->ports, NULL, DEFAULT_PORT);
-    if (!spec_apply(record, request->fields, error) || !read_external_ids(record, request->fields, error) ||
-        !read_label(request->fields, "memory_high", &record->memory_high, error))
+    if (!spec_apply(record, request->fields, error) ||
+        !read_external_ids(record, request->fields, app, error) ||
+        !create_read_label(request->fields, "memory_high", &record->memory_high, error))
         return false;
     record->expose_web_port = record->ports->child != NULL;
     if (request->idempotency_key) {
@@ -182,22 +187,37 @@ Sandbox *sandbox_launch(SandboxRecord *record, GError **error)
     return sandbox;
 }
 
+/* *app stays NULL if the request names none. */
+static bool find_app(const CreateRequest *request, cJSON **app, GError **error)
+{
+    const char *id = NULL;
+
+    return json_read_string(request->fields, "app_id", MAX_LABEL_BYTES, &id, error) &&
+           (str_empty(id) || (*app = store_find_app(request->tenant, id, error)));
+}
+
 Sandbox *sandbox_create(const CreateRequest *request, CreateOutcome *outcome, GError **error)
 {
     g_auto(SandboxRecord) record = {0};
+    g_autoptr(cJSON) app = NULL;
     Sandbox *earlier = NULL;
     const char *id = NULL;
 
     if (!json_read_string(request->fields, "id", MAX_LABEL_BYTES, &id, error) ||
-        !read_record(request, &record, error) || !find_earlier(request, &record, &earlier, outcome, error))
+        !find_app(request, &app, error) || !read_record(request, app, &record, error) ||
+        !find_earlier(request, &record, &earlier, outcome, error))
         return NULL;
     if (earlier)
         return earlier;
+    if (app_sandbox(app))
+        return FAIL_NULL(error, ERROR_CONFLICT, "the app already has a sandbox");
 
     *outcome = CREATE_NEW;
     if (str_empty(id))
         pool_claim(&record);
     else if (!take_id(&record, id, error))
+        return NULL;
+    if (app && !store_set_app_sandbox(record.tenant, record.app_id, record.id, error))
         return NULL;
     return sandbox_launch(&record, error);
 }

@@ -1,6 +1,6 @@
 #include "core/events.h"
 
-#include "store/events.h"
+#include "core/sandbox.h"
 
 #define EVENTS_KEPT_PER_TENANT 50000
 
@@ -19,6 +19,7 @@ void events_emit(const Event *event)
     if (!event->tenant)
         return;
 
+    const Sandbox *sandbox = sandbox_lookup(event->sandbox_id);
     g_autoptr(cJSON) json = cJSON_CreateObject();
     g_autoptr(GError) error = NULL;
 
@@ -26,7 +27,7 @@ void events_emit(const Event *event)
     json_add_string(json, "type", event->type);
     json_add_string(json, "severity", event->severity ? event->severity : "info");
     json_add_string(json, "message", event->message ? event->message : event->type);
-    json_add_string(json, "app_id", event->app_id);
+    json_add_string(json, "app_id", sandbox && !event->app_id ? sandbox->record.app_id : event->app_id);
     json_add_string(json, "sandbox_id", event->sandbox_id);
     json_add_string(json, "task_id", event->task_id);
     json_add_string(json, "snapshot_id", event->snapshot_id);
@@ -49,14 +50,23 @@ void events_observe(EventFn *observer)
     observers = g_slist_append(observers, observer);
 }
 
-cJSON *events_after(const char *tenant, int64_t number, int limit, GError **error)
+static cJSON *all_to_api_form(cJSON *events)
 {
-    cJSON *events = store_events_after(tenant, number, limit, error);
     cJSON *event = NULL;
 
     cJSON_ArrayForEach (event, events)
         to_api_form(event);
     return events;
+}
+
+cJSON *events_after(const char *tenant, int64_t number, int limit, GError **error)
+{
+    return all_to_api_form(store_events_after(tenant, number, limit, error));
+}
+
+cJSON *events_timeline(const char *tenant, const TimelineQuery *query, GError **error)
+{
+    return all_to_api_form(store_timeline(tenant, query, error));
 }
 
 int64_t events_latest_number(const char *tenant, GError **error)

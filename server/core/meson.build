@@ -4,6 +4,9 @@ core = static_library(
   files(
     '../config.c',
     'agents.c',
+    'app_config.c',
+    'app_delete.c',
+    'apps.c',
     'audit.c',
     'auth.c',
     'core.c',

@@ -55,16 +55,17 @@ static void add_variable(GPtrArray *list, GHashTable *seen, const char *name, si
         g_ptr_array_add(list, g_strdup_printf("%.*s=%s", (int)name_length, name, value));
 }
 
-GStrv config_environment(const cJSON *extra)
+static GStrv environment(const cJSON *extra, const char *for_whom)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    const cJSON *layers[] = {extra, json_item(current, "env")};
+    const cJSON *layers[] = {extra, json_item(current, "env"), json_item(current, for_whom)};
     GPtrArray *list = g_ptr_array_new();
     const cJSON *item = NULL;
 
     for (size_t i = 0; i < G_N_ELEMENTS(layers); i++)
         cJSON_ArrayForEach (item, layers[i])
-            add_variable(list, seen, item->string, strlen(item->string), item->valuestring);
+            if (item->string && item->valuestring)
+                add_variable(list, seen, item->string, strlen(item->string), item->valuestring);
     for (char **entry = environ; *entry; entry++) {
         const char *equals = strchr(*entry, '=');
 
@@ -74,6 +75,16 @@ GStrv config_environment(const cJSON *extra)
     add_variable(list, seen, "PATH", strlen("PATH"), DEFAULT_PATH);
     g_ptr_array_add(list, NULL);
     return (GStrv)g_ptr_array_free(list, false);
+}
+
+GStrv config_environment(const cJSON *extra)
+{
+    return environment(extra, "runtime_env");
+}
+
+GStrv config_agent_environment(void)
+{
+    return environment(NULL, "agent_env");
 }
 
 GStrv config_shell(const char *script)

@@ -14,8 +14,11 @@ const cJSON *config_json(void);
 /* Takes `json`. */
 void config_replace(cJSON *json);
 
-/* The image's environment, then the sandbox's `env`, then `extra` (an object of strings, or NULL). */
+/* The image's environment, then the app's `runtime_env`, the sandbox's `env`, and `extra` (an object of
+ * strings, or NULL). */
 GStrv config_environment(const cJSON *extra);
+/* The same with the app's `agent_env`. */
+GStrv config_agent_environment(void);
 
 /* The argv that runs `script` in a login shell or, for NULL, starts one: bash if the image has it, else sh.
  */

@@ -43,7 +43,8 @@ static bool put_config(Request *req, GError **error)
     if (*template && !manifest_is_name(template))
         return FAIL(error, ERROR_INVALID, "'template' may hold only letters, digits, '_' and '-'");
 
-    bool env_changed = !same_env(env, json_item(config_json(), "env"));
+    bool env_changed = !same_env(env, json_item(config_json(), "env")) ||
+                       !same_env(json_item(body, "runtime_env"), json_item(config_json(), "runtime_env"));
     config_replace(json_copy(body));
     if (started) {
         if (env_changed)

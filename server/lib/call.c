@@ -111,3 +111,39 @@ void waiters_finish(Waiters *waiters, const GError *error)
             done(data, error);
     }
 }
+
+struct Batch {
+    int pending;
+    GError *error;
+    Waiters caller;
+};
+
+Batch *batch_new(void)
+{
+    return g_new0(Batch, 1);
+}
+
+Batch *batch_add(Batch *batch)
+{
+    batch->pending++;
+    return batch;
+}
+
+void batch_done(void *data, const GError *error)
+{
+    Batch *batch = data;
+
+    if (error && !batch->error)
+        batch->error = g_error_copy(error);
+    if (--batch->pending)
+        return;
+    waiters_finish(&batch->caller, batch->error);
+    g_clear_error(&batch->error);
+    g_free(batch);
+}
+
+Call *batch_wait(Batch *batch, DoneFn *done, void *data)
+{
+    call_later(NULL, batch_done, batch_add(batch));
+    return waiters_add(&batch->caller, done, data);
+}

@@ -34,3 +34,12 @@ size_t waiters_count(const Waiters *waiters);
 void waiters_finish(Waiters *waiters, const GError *error);
 /* Moves all of `from` to the end of `to`. */
 void waiters_move(Waiters *to, Waiters *from);
+
+/* Waits for several operations, each started with (batch_done, batch_add(batch)) and never cancelled. */
+typedef struct Batch Batch;
+Batch *batch_new(void);
+Batch *batch_add(Batch *batch);
+void batch_done(void *batch, const GError *error);
+/* Takes the batch, and calls back with the first error once all are done. A cancel only drops the callback.
+ */
+Call *batch_wait(Batch *batch, DoneFn *done, void *data);

@@ -11,3 +11,13 @@ int64_t store_add_event(const char *tenant, const cJSON *event, int64_t keep, GE
 cJSON *store_events_after(const char *tenant, int64_t number, int limit, GError **error);
 /* 0 without any; -1 on error. */
 int64_t store_latest_event_number(const char *tenant, GError **error);
+
+typedef struct {
+    const char *app_id; /* one of these two */
+    const char *task_id;
+    const char *before; /* an event's id, or NULL */
+    int64_t limit;
+} TimelineQuery;
+
+/* Newest first. ERROR_NOT_FOUND for a task of which nothing is known. */
+cJSON *store_timeline(const char *tenant, const TimelineQuery *query, GError **error);

@@ -2,6 +2,7 @@ store_dependencies = [lib_dep, dependency('sqlite3', version: '>= 3.38')]
 store = static_library(
   'store',
   files(
+    'apps.c',
     'audit.c',
     'events.c',
     'gateways.c',
@@ -24,6 +25,7 @@ store = static_library(
   embed.process(
     'migrations/accounts.sql',
     'migrations/agents.sql',
+    'migrations/apps.sql',
     'migrations/egress.sql',
     'migrations/previews.sql',
     'migrations/sandboxes.sql',

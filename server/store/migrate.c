@@ -3,6 +3,7 @@
 
 #include "accounts.sql.h"
 #include "agents.sql.h"
+#include "apps.sql.h"
 #include "egress.sql.h"
 #include "previews.sql.h"
 #include "sandboxes.sql.h"
@@ -12,9 +13,10 @@ EMBED(egress_sql, "server/store/migrations/egress.sql");
 EMBED(previews_sql, "server/store/migrations/previews.sql");
 EMBED(sandboxes_sql, "server/store/migrations/sandboxes.sql");
 EMBED(agents_sql, "server/store/migrations/agents.sql");
+EMBED(apps_sql, "server/store/migrations/apps.sql");
 
 static const char *const MIGRATIONS[] = {
-    sandboxes_sql, agents_sql, egress_sql, accounts_sql, previews_sql,
+    sandboxes_sql, agents_sql, egress_sql, accounts_sql, previews_sql, apps_sql,
 };
 
 bool store_migrate(GError **error)

@@ -47,6 +47,7 @@ static const Column COLUMNS[] = {
     COLUMN(external_user_id, TEXT),
     COLUMN(external_project_id, TEXT),
     COLUMN(external_workspace_id, TEXT),
+    COLUMN(app_id, TEXT),
     COLUMN(idempotency_key, TEXT),
     COLUMN(request_hash, TEXT),
     COLUMN(error_message, TEXT),
@@ -197,13 +198,14 @@ bool store_load_sandboxes(void (*on_record)(SandboxRecord *record), GError **err
 cJSON *store_find_sandboxes(const char *tenant, const SandboxFilter *filter, GError **error)
 {
     const char *sql = filter->idempotency_key       ? FIND("idempotency_key = ?4")
+                      : filter->app_id              ? FIND("app_id = ?4")
                       : filter->external_project_id ? FIND("external_project_id = ?3")
                       : filter->external_user_id    ? FIND("external_user_id = ?2")
                                                     : FIND("true");
 
     return sql_all(
         error, sql, SQL_TEXT(tenant), SQL_TEXT(filter->external_user_id),
-        SQL_TEXT(filter->external_project_id), SQL_TEXT(filter->idempotency_key),
+        SQL_TEXT(filter->external_project_id), SQL_TEXT(filter->idempotency_key ?: filter->app_id),
         SQL_INT(filter->with_deleted), SQL_INT(filter->before_id ? filter->before_created_at : INT64_MAX),
         SQL_TEXT(filter->before_id ? filter->before_id : ""), SQL_INT(filter->limit ? filter->limit : -1));
 }

@@ -38,6 +38,7 @@ typedef struct {
     char *external_user_id;
     char *external_project_id;
     char *external_workspace_id;
+    char *app_id;
     char *idempotency_key;
     char *request_hash;
     char *error_message;
@@ -63,6 +64,7 @@ typedef struct {
     const char *external_user_id;
     const char *external_project_id;
     const char *idempotency_key;
+    const char *app_id; /* not together with idempotency_key */
     bool with_deleted;
     int64_t before_created_at; /* with before_id, where the page starts; 0 for the newest */
     const char *before_id;

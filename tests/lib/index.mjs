@@ -1,5 +1,6 @@
 export * from './accounts.mjs';
 export * from './api.mjs';
+export * from './apps.mjs';
 export * from './browser.mjs';
 export * from './eventually.mjs';
 export * from './http.mjs';

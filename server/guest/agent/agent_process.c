@@ -35,8 +35,10 @@ static bool is_hidden_from_agents(const char *entry)
     static const char *const SUFFIXES[] = {"_KEY",      "_TOKEN",       "_SECRET",
                                            "_PASSWORD", "_CREDENTIALS", "_APIKEY"};
     g_autofree char *name = g_ascii_strup(entry, (gssize)strcspn(entry, "="));
+    g_autofree char *exact = g_strndup(entry, strlen(name));
 
-    if (strstr(entry, "=" SECRET_PLACEHOLDER_PREFIX) == entry + strlen(name))
+    if (strstr(entry, "=" SECRET_PLACEHOLDER_PREFIX) == entry + strlen(name) ||
+        json_item(json_item(config_json(), "agent_env"), exact))
         return false;
     for (size_t i = 0; i < G_N_ELEMENTS(SUFFIXES); i++)
         if (g_str_has_suffix(name, SUFFIXES[i]))
@@ -46,7 +48,7 @@ static bool is_hidden_from_agents(const char *entry)
 
 static GStrv agent_environment(const cJSON *launch)
 {
-    g_auto(GStrv) inherited = config_environment(NULL);
+    g_auto(GStrv) inherited = config_agent_environment();
     g_autoptr(GStrvBuilder) shown = g_strv_builder_new();
     const cJSON *variable = NULL;
 

@@ -14,6 +14,7 @@
 struct Session {
     char *thread_id;
     cJSON *launch;
+    GStrv environment; /* the sandbox's, when the agent started */
     cJSON *capabilities;
     char *id; /* NULL until the agent has named it */
     bool ready;
@@ -71,6 +72,7 @@ static void on_gone(void *data, const GError *error)
     waiters_finish(&session->gone, NULL);
     g_string_free(session->log_tail, true);
     cJSON_Delete(session->launch);
+    g_strfreev(session->environment);
     cJSON_Delete(session->capabilities);
     g_free(session->thread_id);
     g_free(session->id);
@@ -352,6 +354,7 @@ static Session *spawn_session(const cJSON *request, GError **error)
         return NULL;
     session->thread_id = g_strdup(json_string(request, "thread_id"));
     session->launch = json_copy(json_item(request, "launch"));
+    session->environment = config_agent_environment();
     session->acp = acp_new(fds.in, fds.out, &PROTOCOL, session);
     session->log = stream_new(fds.err, &LOG, session);
     session->log_tail = g_string_new(NULL);
@@ -386,7 +389,9 @@ Call *session_open(const cJSON *request, DoneFn *done, void *data)
     Opening *opening = g_new(Opening, 1);
 
     *opening = (Opening){.call.cancel = cancel_opening, .request = request, .done = done, .data = data};
-    if (live && cJSON_Compare(live->launch, json_item(request, "launch"), true)) {
+    g_auto(GStrv) environment = config_agent_environment();
+    if (live && cJSON_Compare(live->launch, json_item(request, "launch"), true) &&
+        g_strv_equal((const char *const *)live->environment, (const char *const *)environment)) {
         start_idling(live);
         opening->pending = call_later(NULL, on_opened, opening);
     } else {

@@ -1,0 +1,17 @@
+#include "api/app_json.h"
+
+cJSON *app_to_json(const cJSON *app)
+{
+    static const char *const SHOWN[] = {
+        "id", "name", "description", "tags", "external_user_id", "external_project_id", "runtime_preset",
+    };
+    const Sandbox *sandbox = app_sandbox(app);
+    cJSON *json = cJSON_CreateObject();
+
+    for (size_t i = 0; i < G_N_ELEMENTS(SHOWN); i++)
+        json_add(json, SHOWN[i], json_copy(json_item(app, SHOWN[i])));
+    json_add_string(json, "current_sandbox_id", sandbox ? sandbox->record.id : NULL);
+    json_add_time(json, "created_at", json_int(app, "created_at"));
+    json_add_time(json, "updated_at", json_int(app, "updated_at"));
+    return json;
+}
