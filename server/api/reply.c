@@ -109,6 +109,9 @@ void request_stream_begin(Request *req, int status, const char *content_type, in
     if (h2o_find_header(&exchange->h2o->res.headers, H2O_TOKEN_CACHE_CONTROL, -1) < 0)
         request_add_header(req, "cache-control", "no-store");
     request_add_header(req, "x-content-type-options", "nosniff");
+    /* h2o sends no head without some of the body, and the first event may be long in coming. */
+    if (length < 0 && str_equal(content_type, "text/event-stream"))
+        request_stream_write(req, H2O_STRLIT(":\n\n"));
     flush_soon(exchange);
 }
 

@@ -193,7 +193,7 @@ test('lifecycle events stream to their tenant, and resume', async (t) => {
     ['create.started', 'started', 'paused', 'started', 'stopped', 'deleted'].map((type) => `${id} sandbox.${type}`),
   );
   const resumed = await api.events(`/v1/events?sandbox_id=${id}`, { headers: { 'last-event-id': seen[3].id } });
-  assert.deepEqual((await until(resumed, 'sandbox.deleted')).slice(-2), seen.slice(4));
+  assert.deepEqual((await until(resumed, 'sandbox.deleted')).map(({ json }) => json), seen.slice(4).map(({ json }) => json));
 
   const other = await createSandbox(t, BLANK, otherTenant);
   assert.deepEqual((await until(theirs, 'sandbox.create.started')).map(({ json }) => json.sandbox_id), [other.id]);

@@ -78,7 +78,7 @@ test('a create takes a pool member, makes it its own, and the pool refills', asy
 
   const { pid } = (await otherTenant.get(`/v1/sandboxes/${custom.id}`)).body.processes[0];
   assert.match(await sh(custom.id, `cat /proc/${pid}/environ`, {}, otherTenant), /MINE=yes/);
-  const reach = 'curl -s -o /dev/null -m 3 "http://$0" && echo reached || echo refused';
+  const reach = 'curl -sf --noproxy "*" -o /dev/null -m 3 "http://$0" && echo reached || echo refused';
   assert.equal(await sh(custom.id, ['bash', '-c', reach, process.env.INTERNET_ADDRESS], {}, otherTenant), 'refused');
   assert.equal(await sh(plain.id, ['bash', '-c', reach, process.env.INTERNET_ADDRESS]), 'reached');
 
