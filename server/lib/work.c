@@ -13,7 +13,7 @@ typedef struct {
 } Work;
 
 static const int THREADS[] = {
-    [WORK_QUICK] = 4, [WORK_SYNC] = 2, [WORK_LOOKUP] = 16, [WORK_CPU] = 1, [WORK_BULK] = 4};
+    [WORK_QUICK] = 4, [WORK_SYNC] = 2, [WORK_LOOKUP] = 16, [WORK_CPU] = 1, [WORK_BULK] = 4, [WORK_SWEEP] = 4};
 
 static GThreadPool *pools[G_N_ELEMENTS(THREADS)];
 static GAsyncQueue *finished;

@@ -19,8 +19,11 @@
 /* A watched volume's limit in MiB, as the target of a link with its name. */
 #define LIMITS_FOLDER ".limits"
 
-typedef struct {
+typedef struct Job Job;
+struct Job {
     Call call;
+    WorkLane lane;
+    Job *next; /* the change to the same volume that waits for this one */
     char *name;
     char *source;
     int64_t disk_mb;
@@ -31,7 +34,10 @@ typedef struct {
     DoneFn *done;
     SizeFn *on_size;
     void *data;
-} Job;
+};
+
+/* A cancelled job still runs, so changes to a volume take turns. By name, the last in line. */
+static GHashTable *last_changes;
 
 /* Set once, before any job runs. */
 static int root = -1;
@@ -209,9 +215,21 @@ static void job_cancel(Call *call)
     ((Job *)call)->on_size = NULL;
 }
 
+static void on_job_done(void *data, const GError *error);
+
+static void job_launch(Job *job)
+{
+    work_start(job->lane, run_job, job, job_free, on_job_done, job);
+}
+
 static void on_job_done(void *data, const GError *error)
 {
     const Job *job = data;
+
+    if (job->next)
+        job_launch(job->next);
+    else if (job->run != measure)
+        g_hash_table_remove(last_changes, job->name);
 
     if (job->done)
         job->done(job->data, error);
@@ -227,7 +245,17 @@ static Call *job_start(WorkLane lane, const char *name, Job fields)
     job->name = g_strdup(name);
     job->uid = docker.root_uid + SANDBOX_UID;
     job->gid = docker.root_gid + SANDBOX_UID;
-    work_start(lane, run_job, job, job_free, on_job_done, job);
+    job->lane = lane;
+
+    Job *ahead = NULL;
+    if (job->run != measure) {
+        ahead = g_hash_table_lookup(last_changes, name);
+        g_hash_table_replace(last_changes, job->name, job);
+    }
+    if (ahead)
+        ahead->next = job;
+    else
+        job_launch(job);
     return &job->call;
 }
 
@@ -245,12 +273,12 @@ Call *volume_prepare(const char *name, int64_t disk_mb, DoneFn *done, void *data
 
 Call *volume_delete(const char *name, SizeFn *done, void *data)
 {
-    return job_start(WORK_BULK, name, (Job){.run = destroy, .on_size = done, .data = data});
+    return job_start(WORK_SWEEP, name, (Job){.run = destroy, .on_size = done, .data = data});
 }
 
 Call *volume_size(const char *name, SizeFn *done, void *data)
 {
-    return job_start(WORK_BULK, name, (Job){.run = measure, .on_size = done, .data = data});
+    return job_start(WORK_SWEEP, name, (Job){.run = measure, .on_size = done, .data = data});
 }
 
 char *volume_path(const char *name)
@@ -300,7 +328,7 @@ static bool begin_sweep(GError **error)
         return false;
     for (const char *name; (name = g_dir_read_name(listing));)
         g_strv_builder_add(names, name);
-    work_start(WORK_BULK, sweep, g_strv_builder_end(names), (GDestroyNotify)g_strfreev, NULL, NULL);
+    work_start(WORK_SWEEP, sweep, g_strv_builder_end(names), (GDestroyNotify)g_strfreev, NULL, NULL);
     return true;
 }
 
@@ -309,6 +337,7 @@ bool volumes_open(GError **error)
     g_autofree char *path = volume_path(NULL);
     g_autofree char *image = g_strconcat(path, ".img", NULL);
 
+    last_changes = g_hash_table_new(g_str_hash, g_str_equal);
     if (g_mkdir_with_parents(path, 0700) < 0 || (root = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) < 0)
         return FAIL_ERRNO(error, "open '%s'", path);
     /* Going on would lose sight of every home, and put new ones where the mount will hide them. */

@@ -28,6 +28,7 @@ unit_tests = {
   'replay': [guest_dep],
   'share': [gateway_dep],
   'tree': [runtime_dep],
+  'volumes': [runtime_dep],
   'yaml': [lib_dep],
 }
 
