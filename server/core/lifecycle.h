@@ -14,7 +14,7 @@ Call *sandbox_wake(Sandbox *sandbox, DoneFn *done, void *data);
 typedef enum {
     SLEEP_IF_IDLE,    /* ERROR_CONFLICT if anything is using it */
     SLEEP_ON_REQUEST, /* lets work in flight finish for a few seconds; ERROR_TASK_IN_PROGRESS under a task */
-    SLEEP_BY_FORCE,
+    SLEEP_BY_FORCE,   /* a running sandbox's other transitions are ended, since its guest can stall them */
 } SleepMode;
 
 Call *sandbox_pause(Sandbox *sandbox, SleepMode mode, const char *reason, DoneFn *done, void *data);

@@ -120,13 +120,27 @@ static bool is_stray(const char *id)
     return !sandbox || !sandbox_exists(sandbox);
 }
 
+static void on_change(const char *id);
+
+static void on_stray_due(void *data, const GError *error)
+{
+    g_autofree char *id = data;
+
+    on_change(id);
+}
+
 static void on_stray_state(void *data, InstanceState state, const GError *error)
 {
     g_autofree char *id = data;
     const Sandbox *sandbox = sandbox_lookup(id);
 
-    if (error || state == INSTANCE_ABSENT || !is_stray(id) || (sandbox && transition_busy(sandbox)))
+    if (error || state == INSTANCE_ABSENT || !is_stray(id))
         return;
+    /* The delete under way may have asked for the removal before a create that it cut short took effect. */
+    if (sandbox && transition_busy(sandbox)) {
+        call_after(RECHECK_DELAY_S, on_stray_due, g_steal_pointer(&id));
+        return;
+    }
     log_info("removing a container that belongs to no sandbox", "sandbox", id);
     runtime->remove(id, NULL, NULL);
 }
@@ -153,7 +167,10 @@ static void reconcile_at_ready(Sandbox *sandbox, InstanceState real)
 {
     const SandboxRecord *record = &sandbox->record;
 
+    /* A client that polls across a restart may be ahead of us; the guest must be followed all the same. */
     if (transition_busy(sandbox)) {
+        if (record->state == SANDBOX_RUNNING)
+            sandbox_reconfigure(sandbox, on_reconfigured, sandbox_ref(sandbox));
         reconcile_soon(sandbox);
         return;
     }
@@ -216,7 +233,7 @@ static void on_disk_exceeded(const char *id)
 {
     Sandbox *sandbox = sandbox_lookup(id);
 
-    if (sandbox && sandbox->record.state == SANDBOX_RUNNING && !transition_busy(sandbox))
+    if (sandbox && sandbox->record.state == SANDBOX_RUNNING)
         sandbox_stop(sandbox, SLEEP_BY_FORCE, "it went over its disk limit", NULL, NULL);
 }
 

@@ -54,14 +54,14 @@ static Action action_for(const Sandbox *sandbox, const HostMemory *memory)
 
     if (!record->tenant)
         return sandbox_exists(sandbox) && !transition_busy(sandbox) ? ACT_DELETE : ACT_NONE;
-    if (transition_busy(sandbox))
-        return ACT_NONE;
-    if (record->state == SANDBOX_PAUSED)
+    if (record->state == SANDBOX_PAUSED && !transition_busy(sandbox))
         return can_page && !sandbox->paged_out && !was_tried(sandbox, ACT_PAGE_OUT) ? ACT_PAGE_OUT : ACT_STOP;
     if (record->state != SANDBOX_RUNNING)
         return ACT_NONE;
-    if (idle_can_yield(sandbox, pass.goal.grace_s) && !was_tried(sandbox, ACT_PAUSE))
+    if (!transition_busy(sandbox) && idle_can_yield(sandbox, pass.goal.grace_s) &&
+        !was_tried(sandbox, ACT_PAUSE))
         return ACT_PAUSE;
+    /* Being busy spares none here, or a tenant could have every other sandbox stopped in place of its own. */
     if (memory->available_mb >= pass.goal.emergency_mb)
         return ACT_NONE;
     return sandbox->holds[HOLD_TASK] ? ACT_FORCE_TASK : ACT_FORCE;

@@ -111,8 +111,22 @@ static const Plan SLEEP = {
     .free_context = g_free,
 };
 
+static bool is_being_forced(Sandbox *sandbox)
+{
+    const Transition *first = g_queue_peek_head(&sandbox->transitions);
+
+    return first && first->plan == &SLEEP && ((const Sleep *)first->context)->mode == SLEEP_BY_FORCE;
+}
+
 static Call *sleep_start(Sandbox *sandbox, Sleep sleep, DoneFn *done, void *data)
 {
+    if (sleep.mode == SLEEP_BY_FORCE && sandbox->record.state == SANDBOX_RUNNING &&
+        !is_being_forced(sandbox)) {
+        g_autoptr(GError) error =
+            error_new(ERROR_SANDBOX_UNAVAILABLE, "the sandbox is stopping: %s", sleep.reason);
+
+        transition_abort_all(sandbox, error);
+    }
     sleep.active_at = sandbox->record.last_active_at;
     return transition_start(sandbox, &SLEEP, g_memdup2(&sleep, sizeof sleep), done, data);
 }

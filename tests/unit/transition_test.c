@@ -1,4 +1,5 @@
 /* The queue of transitions, driven at random. */
+#include "core/lifecycle.h"
 #include "core/transition.h"
 
 #include "unit.h"
@@ -107,10 +108,34 @@ static void one_runs_at_a_time_and_each_caller_is_answered_once(void **state)
     assert_true(finished > 1000);
 }
 
+static Call *step_stall(Transition *transition, GError **error)
+{
+    return call_after(3600, transition_next, transition);
+}
+
+static void only_a_forced_stop_ends_a_stalled_transition(void **state)
+{
+    const Plan stall = {.steps = (StepFn *const[]){step_stall, NULL}};
+    g_autoptr(GError) aborted = error_new(ERROR_NOT_FOUND, "aborted");
+    g_autoptr(Sandbox) sandbox = g_rc_box_new0(Sandbox);
+    Caller stalled = {0};
+
+    sandbox->record.state = SANDBOX_RUNNING;
+    transition_start(sandbox, &stall, NULL, on_done, &stalled);
+    ev_run(EV_DEFAULT, EVRUN_NOWAIT);
+    sandbox_stop(sandbox, SLEEP_ON_REQUEST, "asked", NULL, NULL);
+    assert_int_equal(stalled.answers, 0);
+    sandbox_stop(sandbox, SLEEP_BY_FORCE, "forced", NULL, NULL);
+    assert_int_equal(stalled.answers, 1);
+    assert_int_equal(sandbox->transitions.length, 1);
+    transition_abort_all(sandbox, aborted);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(one_runs_at_a_time_and_each_caller_is_answered_once),
+        cmocka_unit_test(only_a_forced_stop_ends_a_stalled_transition),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
