@@ -6,6 +6,7 @@
 #define MAX_STATUS_BYTES (256 * KIB)
 /* After each status the stream rests, so a guest that floods costs little. */
 #define REST_S 0.05
+#define MAX_BYTES_PER_S (128.0 * KIB)
 #define RECONNECT_S 1
 
 typedef struct {
@@ -42,6 +43,11 @@ static void note_out_of_memory(Sandbox *sandbox, const cJSON *status)
 
 void guest_accept_status(Sandbox *sandbox, const cJSON *status)
 {
+    /* It is kept, and goes into every list. A reply to a call may be far larger than a line of the stream. */
+    g_autofree char *text = json_print(status);
+    if (strlen(text) > MAX_STATUS_BYTES)
+        return;
+
     const char *before = guest_preview_status(sandbox);
     int64_t web_port = json_int(status, "web_port");
     bool was_busy = json_int(sandbox->guest_status, "busy_commands") > 0;
@@ -115,7 +121,7 @@ static bool on_data(void *data, const char *bytes, size_t length)
         watch_retry(watch);
         return false;
     }
-    watch->timer = call_after(REST_S, on_rested, watch);
+    watch->timer = call_after(MAX(REST_S, (double)length / MAX_BYTES_PER_S), on_rested, watch);
 
     /* Last, since observers may end the watch. */
     g_autoptr(cJSON) status = json_parse_lossy(watch->latest->str, watch->latest->len, NULL);
