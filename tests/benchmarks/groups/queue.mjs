@@ -1,21 +1,18 @@
 // Twenty OpenCode tasks at once, with the agents' share of a 4 GB host.
 import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
 import { eventually } from '../../lib/eventually.mjs';
-import { docker, restartStack } from '../../lib/stack.mjs';
+import { restartStack } from '../../lib/stack.mjs';
 import { call, sandbox } from '../measure.mjs';
 
 const TASKS = 20;
-const MB_PER_UNIT = { B: 2 ** -20, KiB: 2 ** -10, MiB: 1, GiB: 2 ** 10 };
 
-/** Of every container, the services' too. */
-async function memoryInUse() {
-  const usage = await docker('stats', '--no-stream', '--format', '{{.MemUsage}}');
-  return [...usage.matchAll(/^([\d.]+)(\w+)/gm)].reduce((sum, [, amount, unit]) => sum + amount * MB_PER_UNIT[unit], 0);
-}
+const availableMb = () => readFileSync('/proc/meminfo', 'utf8').match(/^MemAvailable: +(\d+)/m)[1] / 1024;
 
 export default async function queue(bench) {
   await restartStack({ SANDBOXD_AGENT_MEMORY_MB: 2048 });
   bench.after(() => restartStack());
+  const availableBefore = availableMb();
   const ids = [];
   while (ids.length < TASKS) ids.push(await sandbox(bench));
 
@@ -27,14 +24,15 @@ export default async function queue(bench) {
   let peak = 0;
   const results = await eventually(
     async () => {
-      peak = Math.max(peak, await memoryInUse());
+      peak = Math.max(peak, availableBefore - availableMb());
       const tasks = await Promise.all(paths.map(async (path) => (await call('GET', path)).body));
       return tasks.every(({ status }) => status !== 'running') && tasks;
     },
-    { timeout: 900_000 },
+    { timeout: 900_000, interval: 500 },
   );
   for (const result of results) assert.ok(result.app_healthy, JSON.stringify(result));
+  assert.ok(peak > 0, 'no memory use was seen');
 
   bench.row({ name: `${TASKS} tasks at once on Vite apps, until all are built`, unit: 's', ours: (performance.now() - start) / 1000 });
-  bench.row({ name: 'Peak memory of all containers meanwhile', unit: 'MB', ours: peak, atMost: 4096 });
+  bench.row({ name: 'Peak host memory that they and their sandboxes take', unit: 'MB', ours: peak, atMost: 4096 });
 }
