@@ -100,7 +100,7 @@ install_sandboxd() {
     remove_old_images
 
     step "sandboxd is running"
-    write_login
+    ensure_login
     print_summary
 }
 
@@ -122,6 +122,7 @@ main() {
     source "$ROOT/scripts/host.sh"
     source "$ROOT/scripts/settings.sh"
     source "$ROOT/scripts/checks.sh"
+    source "$ROOT/scripts/login.sh"
     source "$ROOT/scripts/summary.sh"
     become_root "$@"
     install_sandboxd

@@ -41,10 +41,10 @@ fetch() {
     curl --silent --show-error --noproxy '*' --max-time 120 "$@"
 }
 
-# call_api PATH JSON: the token goes by a pipe, since other users can read a command line.
+# call_api PATH JSON [CURL_OPTION...]: the token goes by a pipe, since other users can read a command line.
 call_api() {
     fetch --header @<(echo "Authorization: Bearer $(operator_token)") --header 'Content-Type: application/json' \
-        --data "$2" "http://$(api_address)$1"
+        --data "$2" "${@:3}" "http://$(api_address)$1"
 }
 
 # through_edge NAME PATH

@@ -1,18 +1,16 @@
 # shellcheck shell=bash
 # The operator's first login. The server keeps only a hash of the password; this keeps what it generated.
 
-login_file() {
-    echo "$(dirname "$ENV_FILE")/.console-login"
-}
+LOGIN_FILE=$ROOT/.console-login
 
 saved_password() {
-    [[ ! -f $(login_file) ]] || sed -n 's/^password=//p' "$(login_file)"
+    [[ ! -f $LOGIN_FILE ]] || sed -n 's/^password=//p' "$LOGIN_FILE"
 }
 
 # write_login PASSWORD
 write_login() {
-    private_file "$(login_file)"
-    printf 'console_url=%s\napi_key=%s\npassword=%s\n' "$(public_url console)" "$(operator_token)" "$1" >"$(login_file)"
+    private_file "$LOGIN_FILE"
+    printf 'console_url=%s\napi_key=%s\npassword=%s\n' "$(public_url console)" "$(operator_token)" "$1" >"$LOGIN_FILE"
 }
 
 # Setting the password also logs in, and that login is ended at once.

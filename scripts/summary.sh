@@ -1,11 +1,6 @@
 # shellcheck shell=bash
 # What the installer tells the operator at the end.
 
-write_login() {
-    private_file "$ROOT/.console-login"
-    printf 'console_url=%s\napi_key=%s\n' "$(public_url console)" "$(operator_token)" >"$ROOT/.console-login"
-}
-
 print_tunnel() {
     local server ssh_port address forwards='' command=ssh
     read -r _ _ server ssh_port <<<"$1"
@@ -36,7 +31,7 @@ print_summary() {
     local console
     console=$(setting SANDBOXD_CONSOLE)
     echo
-    [[ ${console,,} =~ ^(0|false|no|off)$ ]] || echo "  Console   $(public_url console)"
+    [[ ${console,,} =~ ^(0|false|no|off)$ ]] || print_login
     cat <<TEXT
   API       http://$(api_address) and $(public_url api)
   Previews  $(public_url 's-<id>-<port>')

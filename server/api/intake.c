@@ -56,11 +56,17 @@ static const char *tenant_of(const Connection *connection)
     return principal ? principal->home_tenant : connection->tenant;
 }
 
-/* h2o closes it at its next read or write. */
+/* It may free the connection. */
 static void drop(Connection *connection)
 {
+    h2o_socket_t *socket = connection->socket;
+
     connection->dropped = true;
-    shutdown(h2o_socket_get_fd(connection->socket), SHUT_RDWR);
+    /* Telling h2o of the end frees the input now, and not after every other socket has been read. */
+    if (h2o_socket_is_reading(socket) && !h2o_socket_is_writing(socket))
+        socket->_cb.read(socket, h2o_socket_error_closed);
+    else
+        shutdown(h2o_socket_get_fd(socket), SHUT_RDWR);
 }
 
 static void on_refused_read(h2o_socket_t *socket, const char *failure)
@@ -187,8 +193,7 @@ static size_t stranger_bytes(const Connection *connection)
     return connection->socket->input->size + (exchange ? exchange->unsent->len + exchange->sending->len : 0);
 }
 
-/* True if it has a deadline to watch. */
-static bool inspect(Connection *connection, Tally *tally, double now)
+static void inspect(Connection *connection, Tally *tally, double now)
 {
     g_autoptr(GError) error = NULL;
 
@@ -197,10 +202,7 @@ static bool inspect(Connection *connection, Tally *tally, double now)
     if ((is_arriving(connection) && !vet(connection, &error)) ||
         (tenant_of(connection) && !charge_tenant(tally, connection, &error)))
         refuse(connection, error);
-    if (connection->deadline && now >= connection->deadline && !connection->tenant)
-        drop(connection);
     tally->strangers_bytes += stranger_bytes(connection);
-    return connection->deadline > 0;
 }
 
 static void sweep_in(double delay_s)
@@ -218,14 +220,19 @@ static void on_sweep(struct ev_loop *loop, ev_timer *watcher, int events)
 
     for (GList *link = connections.head; link; link = link->next)
         if (!((Connection *)link->data)->dropped)
-            has_deadlines |= inspect(link->data, &tally, now);
-    for (GList *link = connections.head; link && tally.strangers_bytes > MAX_STRANGERS_BYTES;
-         link = link->next) {
-        size_t bytes = stranger_bytes(link->data);
+            inspect(link->data, &tally, now);
+    for (GList *link = connections.head, *next = NULL; link; link = next) {
+        Connection *connection = link->data;
+        size_t bytes = stranger_bytes(connection);
+        bool timed = connection->deadline > 0 && !connection->tenant && !connection->dropped;
 
-        tally.strangers_bytes -= bytes;
-        if (bytes)
-            drop(link->data);
+        next = link->next;
+        has_deadlines |= timed;
+        if ((timed && now >= connection->deadline) ||
+            (bytes && tally.strangers_bytes > MAX_STRANGERS_BYTES)) {
+            tally.strangers_bytes -= bytes;
+            drop(connection);
+        }
     }
     sweep_in(has_deadlines ? SWEEP_FOR_DEADLINES_S : 0);
 }

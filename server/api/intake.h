@@ -8,7 +8,7 @@
 bool intake_make_room(void);
 /* Until the socket closes. It takes the socket's on_close. */
 void intake_track(h2o_socket_t *socket);
-/* h2o has had something to read. */
+/* h2o has had a turn, and may have read something. */
 void intake_note_traffic(void);
 
 /* A handler has the connection's request, until intake_resume. */

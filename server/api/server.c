@@ -25,7 +25,6 @@ static ev_timer next_timeout;
 
 static void on_epoll_ready(struct ev_loop *loop, ev_io *watcher, int events)
 {
-    intake_note_traffic();
 }
 
 static void on_timeout_due(struct ev_loop *loop, ev_timer *watcher, int events)
@@ -35,6 +34,7 @@ static void on_timeout_due(struct ev_loop *loop, ev_timer *watcher, int events)
 static void on_after_poll(struct ev_loop *loop, ev_check *watcher, int events)
 {
     h2o_evloop_run(context.loop, 0);
+    intake_note_traffic();
 }
 
 static void on_before_poll(struct ev_loop *loop, ev_prepare *watcher, int events)

@@ -1,12 +1,13 @@
 // Logins, users, keys, sandbox tokens, tenants and the audit log.
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
-import { readFileSync, readdirSync } from 'node:fs';
+import { cpSync, mkdtempSync, readFileSync, readdirSync, rmSync, statSync } from 'node:fs';
+import { tmpdir } from 'node:os';
 import { test } from 'node:test';
 import WebSocket from 'ws';
 import {
   PASSWORD, actingFor, anonymous, api, client, containerOf, createKey, createLogin, createSandbox, createTenant, createToken,
-  eventually, logIn, loginOf, otherTenant, preview, restartStack, sh,
+  eventually, logIn, loginOf, otherTenant, preview, restartStack, run, sh,
 } from '../lib/index.mjs';
 
 const BLANK = { template: 'blank' };
@@ -56,6 +57,26 @@ test("the first password is set with the operator's key, changed with a login, a
   await renewed.delete('/v1/auth/password', { expect: 403 });
   await api.delete('/v1/auth/password', { expect: 204 });
   assert.deepEqual((await works(renewed, 401)).body, { error: 'unauthorized' });
+});
+
+test('console-login.sh resets the password and shows it', async (t) => {
+  const copy = mkdtempSync(`${tmpdir()}/console-login-`);
+  t.after(() => rmSync(copy, { recursive: true }));
+  for (const name of ['console-login.sh', 'scripts']) cpSync(new URL(`../../${name}`, import.meta.url), `${copy}/${name}`, { recursive: true });
+  cpSync(process.env.ENV_FILE, `${copy}/.env`);
+  const script = (...args) => run(`${copy}/console-login.sh`, ...args);
+  const reset = async () => (await script('--reset-password')).match(/password (\w{24})/)[1];
+  const old = await reset();
+  const login = await logIn({ password: old });
+  const password = await reset();
+
+  assert.match(await script(), new RegExp(`http://console.localhost\n.*${password}.*\n.*${api.token}$`));
+  assert.deepEqual((await api.get('/v1/auth/logins')).body.logins, []);
+  await works(login, 401);
+  await anonymous.post('/v1/auth/login', { password: old }, { expect: 401 });
+  await logIn({ password });
+  assert.equal(statSync(`${copy}/.console-login`).mode & 0o777, 0o600);
+  await assert.rejects(script('--reset'), { code: 2 });
 });
 
 test('logins are listed, and ended one at a time or all at once', async (t) => {

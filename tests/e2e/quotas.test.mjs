@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import net from 'node:net';
 import { availableParallelism, totalmem } from 'node:os';
-import { before, describe, test } from 'node:test';
+import { after, before, describe, test } from 'node:test';
 import WebSocket from 'ws';
 import { anonymous, api, containerOf, createTenant, eventually, preview, request, restartStack } from '../lib/index.mjs';
 
@@ -118,21 +118,24 @@ test("a tenant's request rate is its own", async (t) => {
   await eventually(() => tenant.admin.get('/v1/sandboxes', { expect: 200 }));
 });
 
+const sockets = [];
+after(() => sockets.forEach((socket) => socket.destroy()));
+
 /** Sends bytes to the API. `closed` resolves, with all that came back, when the server hangs up. */
-async function send(t, ...pieces) {
+async function send(...pieces) {
   const socket = net.connect(port, hostname).on('error', () => {});
-  t.after(() => socket.destroy());
+  sockets.push(socket);
   let received = '';
   socket.on('data', (bytes) => (received += bytes));
   const closed = new Promise((resolve) => socket.once('close', () => resolve(received)));
   await once(socket, 'connect');
   for (const piece of pieces) socket.write(piece);
-  return { socket, closed, received: () => received };
+  return { socket, closed };
 }
 
 const head = (...lines) => ['POST /v1/runtime/manifest/validate HTTP/1.1', 'Host: localhost', ...lines, '', ''].join('\r\n');
 
-test('a large body is refused before it arrives, unless its head has a credential', async (t) => {
+test('a large body is refused before it arrives, unless its head has a credential', async () => {
   const large = `Content-Length: ${20 * MIB}`;
   for (const pieces of [
     [head(large)],
@@ -140,8 +143,8 @@ test('a large body is refused before it arrives, unless its head has a credentia
     [head(large, 'Expect: 100-continue')],
     [head('Transfer-Encoding: chunked'), `${MIB.toString(16)}\r\n`, 'x'.repeat(MIB)],
     [head('Content-Length: 0', `Authorization: Bearer ${api.token}`), head(large)],
-  ]) assert.match(await (await send(t, ...pieces)).closed, /HTTP\/1.1 401 [^]*\{"error":"unauthorized"\}\n$/);
-  assert.match(await (await send(t, head(`Padding: ${'x'.repeat(100_000)}`).trimEnd())).closed, /^HTTP\/1.1 413/);
+  ]) assert.match(await (await send(...pieces)).closed, /HTTP\/1.1 401 [^]*\{"error":"unauthorized"\}\n$/);
+  assert.match(await (await send(head(`Padding: ${'x'.repeat(100_000)}`).trimEnd())).closed, /^HTTP\/1.1 413/);
 
   const body = Buffer.alloc(20 * MIB);
   const viaGateway = await request(process.env.EDGE_BUILTIN, '/v1/auth/login', { body, headers: { host: 'api.preview.localhost' } });
@@ -149,10 +152,10 @@ test('a large body is refused before it arrives, unless its head has a credentia
 });
 
 describe('unfinished requests', { concurrency: true }, () => {
-  test("a stranger's has a deadline, and a tenant's may be slower", async (t) => {
+  test("a stranger's has a deadline, and a tenant's may be slower", async () => {
     const body = JSON.stringify({ manifest: `# ${'x'.repeat(MIB)}` });
-    const known = await send(t, head(`Content-Length: ${body.length}`, `Authorization: Bearer ${api.token}`, 'Connection: close'), body.slice(0, -1));
-    const strangers = [await send(t, 'GET /healthz HTTP/1.1\r\nHo'), await send(t, head('Content-Length: 100'), '{')];
+    const known = await send(head(`Content-Length: ${body.length}`, `Authorization: Bearer ${api.token}`, 'Connection: close'), body.slice(0, -1));
+    const strangers = [await send('GET /healthz HTTP/1.1\r\nHo'), await send(head('Content-Length: 100'), '{')];
     assert.deepEqual(await Promise.all(strangers.map(({ closed }) => closed)), ['', '']);
     known.socket.write(body.slice(-1));
     assert.match(await known.closed, /^HTTP\/1.1 200/);
@@ -162,17 +165,26 @@ describe('unfinished requests', { concurrency: true }, () => {
     const { admin } = await createTenant(t);
     const body = Buffer.alloc(25 * MIB - 1);
     const uploads = [];
-    for (let i = 0; i < 12; i++) uploads.push(await send(t, head(`Content-Length: ${25 * MIB}`, `Authorization: Bearer ${admin.token}`), body));
+    for (let i = 0; i < 12; i++) uploads.push(await send(head(`Content-Length: ${25 * MIB}`, `Authorization: Bearer ${admin.token}`), body));
     assert.match(await Promise.race(uploads.map(({ closed }) => closed)), /^HTTP\/1.1 429/);
     await api.post('/v1/runtime/manifest/validate', { manifest: `# ${'x'.repeat(MIB)}` }, { expect: 200 });
   });
 });
 
+test("strangers' unfinished heads share a budget, from which the oldest are dropped", async () => {
+  const unfinished = head(`Padding: ${'x'.repeat(60_000)}`, 'Connection: close').trimEnd();
+  const strangers = [];
+  for (let i = 0; i < 700; i++) strangers.push(await send(unfinished));
+  await strangers[0].closed;
+  strangers.at(-1).socket.write('\r\n\r\n');
+  assert.match(await strangers.at(-1).closed, /^HTTP\/1.1 401/);
+});
+
 test("with every connection taken by strangers, the oldest make way and tenants' streams stay", async (t) => {
   const events = await api.stream('GET', '/v1/events');
   t.after(() => events.destroy());
-  const oldest = await send(t);
-  for (let batch = 0; batch < 101; batch++) await Promise.all(Array.from({ length: 100 }, () => send(t)));
+  const oldest = await send();
+  for (let batch = 0; batch < 101; batch++) await Promise.all(Array.from({ length: 100 }, () => send()));
   await oldest.closed;
   await anonymous.get('/healthz', { expect: 200 });
   assert.equal((await usage({ admin: api })).streams, 1);

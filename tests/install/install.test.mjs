@@ -53,9 +53,10 @@ test('it installs, and nothing listens for other hosts', async (t) => {
   const output = await install();
   t.diagnostic(output);
 
-  const [key] = (await inClone('./console-login.sh')).match(/sk_[\w-]{43}/);
-  assert.ok(output.includes(key));
-  assert.equal(await inClone('cat .console-login'), `console_url=http://console.localhost\napi_key=${key}`);
+  const [, password, key] = (await inClone('./console-login.sh')).match(/password (\w+)[^]*(sk_[\w-]{43})/);
+  assert.ok(output.includes(key) && output.includes(password));
+  assert.equal(await inClone('cat .console-login'), `console_url=http://console.localhost\napi_key=${key}\npassword=${password}`);
+  await client().post('/v1/auth/login', { password }, { expect: 204 });
   api = client(key);
 
   const bridge = await asRoot(`docker network inspect --format '{{(index .IPAM.Config 0).Gateway}}' sandboxd_net`);
