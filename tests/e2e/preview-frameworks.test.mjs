@@ -1,11 +1,8 @@
 // Dev servers as they come, in Chromium, under each way of reaching the installation.
 import assert from 'node:assert/strict';
-import { once } from 'node:events';
-import net from 'node:net';
-import { pipeline } from 'node:stream';
 import { describe, before, test } from 'node:test';
-import tls from 'node:tls';
-import { api, createSandbox, eventually, openPage, request, restartStack, run } from '../lib/index.mjs';
+import { api, createSandbox, eventually, request, restartStack } from '../lib/index.mjs';
+import { openPageOnDomain } from './preview/domain.mjs';
 import { inApp, sandboxRunning, writeFile } from './preview/fixture.mjs';
 
 const ACTION_PAGE = `
@@ -52,22 +49,8 @@ const SETUPS = {
   'behind a TLS proxy': { settings: { PREVIEW_URL_SCHEME: 'https' }, url: (id) => `https://s-${id}-3000.preview.apps.test` },
 };
 
-/** Ends TLS in front of the edge and tells it nothing. Resolves with its port. */
-async function startTlsProxy() {
-  const selfSigned = ['req', '-x509', '-newkey', 'rsa:2048', '-nodes', '-subj', '/CN=test', '-keyout', '-', '-out', '-'];
-  const pem = await run('openssl', ...selfSigned);
-  const server = tls.createServer({ key: pem, cert: pem }, (client) => {
-    pipeline(client, net.connect(80, '127.0.0.1'), client, () => {});
-  });
-  await once(server.listen(0, '127.0.0.1').unref(), 'listening');
-  return server.address().port;
-}
-
-const tlsPort = await startTlsProxy();
-
 async function browse(t) {
-  const args = [`--host-resolver-rules=MAP *:443 127.0.0.1:${tlsPort}, MAP *.test 127.0.0.1`];
-  const page = await openPage(t, { args, ignoreHTTPSErrors: true });
+  const page = await openPageOnDomain(t);
   page.on('requestfailed', (failed) => t.diagnostic(`${failed.failure().errorText} ${failed.url()}`));
   page.on('response', (reply) => reply.status() >= 400 && t.diagnostic(`${reply.status()} ${reply.url()}`));
   return page;
