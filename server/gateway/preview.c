@@ -418,7 +418,8 @@ void preview_review(Sandbox *sandbox)
 
 void preview_fail_wake(Sandbox *sandbox, const char *reason, const char *message)
 {
-    static const char *const REASONS[] = {"not_found", "low_memory", "unavailable", NULL};
+    static const char *const REASONS[] = {"not_found", "low_memory",     "unavailable",
+                                          "suspended", "quota_exceeded", NULL};
     bool missing = str_equal(reason, "not_found");
 
     for (GList *link = sandbox->visits.head; link; link = link->next) {

@@ -68,6 +68,7 @@ async function victimsView() {
 }
 
 before(async () => {
+  routes.forEach(({ path }) => parametersOf(path));
   [victim, intruder] = await Promise.all([createWorld(), createWorld()]);
   for (const { path } of routes) await victim.valuesOf(path);
   viewBefore = await victimsView();

@@ -17,7 +17,8 @@ const putSecret = async ({ owner, collection }) => {
 };
 
 /**
- * By a path's parameter with the segment before it. `make` resolves with the parameter's value, and is given
+ * By a path's parameter with the segment before it or, where that is ambiguous, with all of the path before it.
+ * `make` resolves with the parameter's value, and is given
  *   owner       a client logged in as an admin of the tenant
  *   tenant      that tenant's id
  *   collection  the path before the parameter, filled in
@@ -66,7 +67,18 @@ export const FIXTURES = {
   'threads/{thread}': {
     make: async ({ owner, at }) => (await owner.get(await at('/v1/sandboxes/{id}/tasks/{task}'))).body.thread_id,
   },
+  '/v1/tasks/{task}': { same: '/v1/sandboxes/{id}/tasks/{task}' },
 
+  'apps/{id}': {
+    make: async ({ owner, collection }) => {
+      const { id } = await post(owner, collection, { name: 'An app', runtime_preset: 'static' });
+      await post(owner, `${collection}/${id}/sandbox`, {});
+      return id;
+    },
+  },
+  'config/{key}': { chosen: true, make: async ({ owner, collection }) => (await post(owner, collection, { key: 'COLOUR', value: 'red' })).key },
+
+  'share-links/{link}': { make: async ({ owner, collection }) => (await post(owner, collection, {})).id },
   'secrets/{name}': { chosen: true, make: putSecret },
 
   'tenants/{tenant}': { make: ({ tenant }) => tenant },
@@ -76,7 +88,7 @@ export const FIXTURES = {
   'tokens/{token}': { make: async ({ owner, collection }) => (await createToken(owner, collection.split('/')[3])).id },
 };
 
-/** Valid input for routes that would otherwise answer 400 before they look for their object: `{json, query}`. */
+/** Valid input for routes that would otherwise answer 400 before they look for their object: `{json, query, headers}`. */
 export const INPUTS = {
   'POST /v1/sandboxes/{id}/commands/{command}/signal': { json: { signal: 'TERM' } },
   'POST /v1/sandboxes/{id}/terminals/{name}/signal': { json: { signal: 'TERM' } },
@@ -98,10 +110,12 @@ export const OPEN = [
   'GET /v1/auth/status',
   'POST /v1/auth/setup',
   'POST /v1/auth/login',
+  'GET /preview-auth',
+  'GET /preview-login',
 ];
 
 /** Routes other than GETs that change nothing, and so are open to the scope `read`. */
-export const HARMLESS = ['POST /v1/runtime/manifest/validate'];
+export const HARMLESS = ['POST /v1/runtime/manifest/validate', 'POST /v1/sandboxes/{id}/preview-access'];
 
 /** Routes that report success for an object that is not there. */
 export const IDEMPOTENT = ['DELETE /v1/sandboxes/{id}', 'POST /sandbox/{id}/purge'];

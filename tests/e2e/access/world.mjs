@@ -6,8 +6,10 @@ import { FIXTURES } from './fixtures.mjs';
 /** A path's parameters: each one's `fixture`, and the `prefix` of the path that ends with it. */
 export function parametersOf(template) {
   return [...template.matchAll(/[^/]*\/\{\w+\}/g)].map(({ 0: key, index }) => {
-    assert.ok(FIXTURES[key], `${template} needs an entry '${key}' in tests/e2e/access/fixtures.mjs`);
-    return { fixture: FIXTURES[key], prefix: template.slice(0, index + key.length) };
+    const prefix = template.slice(0, index + key.length);
+    const fixture = FIXTURES[prefix] ?? FIXTURES[key];
+    assert.ok(fixture, `${template} needs an entry '${key}' in tests/e2e/access/fixtures.mjs`);
+    return { fixture, prefix };
   });
 }
 
