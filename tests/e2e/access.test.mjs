@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { before, test } from 'node:test';
 import { anonymous, api, client, createKey, createLogin, createSandbox, createToken, docker, open, read } from '../lib/index.mjs';
-import { HARMLESS, IDEMPOTENT, INPUTS, OPEN } from './access/fixtures.mjs';
+import { HARMLESS, IDEMPOTENT, INPUTS, MAY_BE_EMPTY, OPEN } from './access/fixtures.mjs';
 import { createWorld, fill, parametersOf } from './access/world.mjs';
 
 const SCOPES = ['read', 'write', 'admin', 'operator'];
@@ -81,7 +81,7 @@ test('only the listed routes are open, and the scope read changes nothing', () =
 });
 
 test('the objects are really there for their owner', () => {
-  assert.deepEqual(routesWithObjects.filter(({ name }) => viewBefore[name]?.found === false).map(({ name }) => name), []);
+  assert.deepEqual(routesWithObjects.map(({ name }) => name).filter((name) => viewBefore[name]?.found === false && !MAY_BE_EMPTY.includes(name)), []);
 });
 
 test('nobody, a made-up key and a revoked key get 401', async () => {

@@ -119,3 +119,6 @@ export const HARMLESS = ['POST /v1/runtime/manifest/validate', 'POST /v1/sandbox
 
 /** Routes that report success for an object that is not there. */
 export const IDEMPOTENT = ['DELETE /v1/sandboxes/{id}', 'POST /sandbox/{id}/purge'];
+
+/** GETs that answer 404 even to the owner, as the objects above have no such part yet. */
+export const MAY_BE_EMPTY = [];
