@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import { createHmac } from 'node:crypto';
 import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
 import http from 'node:http';
 import { before, describe, test } from 'node:test';
 import WebSocket from 'ws';
@@ -254,19 +255,27 @@ function socketOpens(url) {
   });
 }
 
-async function frameIn(page, url) {
-  await page.evaluate(`document.body.innerHTML = '<iframe></iframe>'; document.querySelector('iframe').src = ${JSON.stringify(url)}`);
+/** Adds an iframe, has `load` fill it in the page, and resolves with its frame once it shows the app. */
+async function frameIn(page, load, argument) {
+  await page.setContent('<iframe></iframe>');
+  await page.locator('iframe').evaluate(load, argument);
   await page.frameLocator('iframe').getByText('"method":"GET"').waitFor();
   return page.frames()[1];
 }
 
-const site = http.createServer((_, response) => response.setHeader('content-type', 'text/html').end('<body>site'));
+const guide = readFileSync(new URL('../../docs/building-on-sandboxd.md', import.meta.url), 'utf8');
+const [guideScript] = guide.match(/^export async function showPreview[^]*?^}/m);
+const site = http.createServer(({ url }, response) => {
+  const isScript = url === '/guide.js';
+  response.setHeader('content-type', isScript ? 'text/javascript' : 'text/html').end(isScript ? guideScript : '<body>');
+});
 await once(site.listen(0, '127.0.0.1').unref(), 'listening');
+const siteOrigin = `http://127.0.0.1:${site.address().port}`;
 
 for (const [name, setup] of Object.entries(SETUPS)) {
   describe(`Chromium ${name}, with third-party cookies blocked`, () => {
     const browse = (t) => openPageOnDomain(t, ['--test-third-party-cookie-phaseout']);
-    before(() => restartStack(setup.settings));
+    before(() => restartStack({ ...setup.settings, SANDBOXD_CORS_ORIGINS: siteOrigin }));
 
     test('a user comes in by URL and in the console, and another preview gets nothing of that', async (t) => {
       const page = await browse(t);
@@ -277,7 +286,7 @@ for (const [name, setup] of Object.entries(SETUPS)) {
       const callFromPage = (path, json) => page.evaluate(`(${post})(${JSON.stringify(path)}, ${JSON.stringify(json)})`);
       await callFromPage('/v1/auth/login', { ...user.name, password: PASSWORD });
 
-      const frame = await frameIn(page, JSON.parse(await callFromPage(`${S}/preview-access`, {})).url);
+      const frame = await frameIn(page, (iframe, url) => (iframe.src = url), JSON.parse(await callFromPage(`${S}/preview-access`, {})).url);
       assert.equal(await frame.evaluate(socketOpens, home), true);
       await page.goto(setup.console + next);
       assert.equal(page.url(), `${home}/deep?a=1`);
@@ -312,10 +321,12 @@ for (const [name, setup] of Object.entries(SETUPS)) {
     });
 
     if (setup.insecure) return;
-    test("a share link works in another site's iframe", async (t) => {
+    test("another site frames the preview as the guide shows", async (t) => {
       const page = await browse(t);
-      await page.goto(`http://127.0.0.1:${site.address().port}`);
-      const frame = await frameIn(page, (await share()).url);
+      const { token } = await createToken(api, id, { scope: 'read' });
+      const settings = { api: setup.console.replace('console', 'api.preview'), id, token };
+      await page.goto(siteOrigin);
+      const frame = await frameIn(page, async (iframe, given) => (await import('/guide.js')).showPreview(given, iframe), settings);
       assert.equal(await frame.evaluate(socketOpens, frame.url()), true);
       const seen = await frame.evaluate(async () => {
         await fetch('/headers?set-cookie=third=party;Secure;SameSite=None');
