@@ -25,6 +25,7 @@ api = static_library(
     'sandbox_calls.c',
     'sandbox_json.c',
     'sandbox_routes.c',
+    'screenshot_routes.c',
     'server.c',
     'task_routes.c',
     'tenant_routes.c',

@@ -1462,6 +1462,23 @@ paths:
               schema: { $ref: "#/components/schemas/Validation" }
         default: { $ref: "#/components/responses/Error" }
 
+  # Screenshots
+  /v1/sandboxes/{id}/screenshot:
+    parameters: [{ $ref: "#/components/parameters/Id" }]
+    get:
+      operationId: getLatestScreenshot
+      summary: The app's page after the latest task that loaded it; wakes nothing
+      responses:
+        "200": { description: The picture, content: { image/jpeg: {} } }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/sandboxes/{id}/tasks/{task}/screenshot:
+    parameters: [{ $ref: "#/components/parameters/Id" }, { $ref: "#/components/parameters/Task" }]
+    get:
+      operationId: getTaskScreenshot
+      summary: The app's page after that task; a sandbox keeps its latest 10
+      responses:
+        "200": { description: The picture, content: { image/jpeg: {} } }
+        default: { $ref: "#/components/responses/Error" }
   # Files
   /v1/sandboxes/{id}/files:
     parameters: [{ $ref: "#/components/parameters/Id" }]
@@ -1836,7 +1853,9 @@ paths:
                 permissions: { $ref: "#/components/schemas/Permissions" }
                 timeout_s: { type: integer, minimum: 0, maximum: 86400, description: 0 means 600 }
                 budget: { $ref: "#/components/schemas/Budget" }
-                checks: { type: boolean, description: False skips the build and health checks }
+                checks: { type: boolean, description: "False skips every check, and so repairs" }
+                browser_check: { type: boolean, description: By default the setting agents.browser_check }
+                repair_attempts: { type: integer, minimum: 0, maximum: 5, description: By default the setting agents.repair_attempts }
                 images:
                   type: array
                   maxItems: 8
@@ -2654,6 +2673,7 @@ components:
                   restarts: { type: integer }
             manifest_error: { type: string }
             active_task_id: { type: string }
+            screenshot_url: { type: string, description: The path of the latest screenshot }
             template: { type: string }
             profile: { enum: [locked] }
             env_names: { type: array, items: { type: string } }
@@ -2883,6 +2903,26 @@ components:
         parsed: { $ref: "#/components/schemas/ManifestProcesses" }
         effective: { $ref: "#/components/schemas/ManifestProcesses" }
 
+    # Verification
+    Verification:
+      type: object
+      required: [status, checks, repair_attempts, repair_tokens, repair_cost]
+      properties:
+        status: { type: string, enum: [passed, failed, skipped] }
+        checks:
+          type: array
+          items:
+            type: object
+            required: [name, status]
+            properties:
+              name: { type: string, enum: [build, app, browser] }
+              status: { type: string, enum: [passed, failed, skipped] }
+              message: { type: string, description: "The evidence, or why it was skipped" }
+        repair_attempts: { type: integer }
+        repair_tokens: { type: integer, description: "By the agent's own count" }
+        repair_cost: { type: number, description: "US dollars, by the agent's own count" }
+        stopped_because: { type: string, enum: [repair_off, attempts_used, no_change, same_failure, other_task_running] }
+        screenshot_url: { type: string }
     # Files
     EncodedPath: { type: string, description: "Only for a path that is not UTF-8: its bytes, percent-encoded" }
     FileEntry:
@@ -3106,7 +3146,7 @@ components:
         agent: { type: string }
         prompt: { type: string }
         status: { type: string, enum: [running, succeeded, failed, cancelled] }
-        phase: { type: string, enum: [queued, starting, checkpoint, agent_running, build_check, health_check] }
+        phase: { type: string, enum: [queued, starting, checkpoint, agent_running, build_check, health_check, browser_check, repairing] }
         waiting_for: { type: string, enum: [thread, memory] }
         queue_position: { type: integer, description: 1 is next }
         decisions: { type: array, items: { $ref: "#/components/schemas/Decision" } }
@@ -3156,6 +3196,7 @@ components:
         preview_ok: { type: boolean }
         preview_error_message: { type: string }
         app_healthy: { type: boolean }
+        verification: { $ref: "#/components/schemas/Verification" }
         duration_ms: { type: integer }
         tokens:
           type: object

@@ -4,6 +4,7 @@
 #include "core/idle.h"
 #include "core/spec.h"
 #include "core/tasks.h"
+#include "core/verification.h"
 
 #define DEFAULT_WEB_PORT 3000
 #define MAX_LISTED 1000
@@ -162,9 +163,11 @@ cJSON *sandbox_to_json(const Sandbox *sandbox)
     cJSON *json = shared_fields(sandbox);
     cJSON *ports = sandbox_exposed_ports(sandbox);
     g_autoptr(cJSON) task = task_active(sandbox, NULL);
+    g_autofree char *screenshot = screenshot_latest_path(sandbox);
 
     add_previews(json, sandbox, ports);
     json_add_string(json, "active_task_id", json_string(task, "id"));
+    json_add_string(json, "screenshot_url", screenshot);
     json_add(json, "ports", ports);
     json_add(json, "listening_ports", listening_ports(sandbox->guest_status));
     json_add(json, "processes", processes_to_json(live_status(sandbox)));

@@ -28,19 +28,20 @@
 #include "core/usage.h"
 #include "core/users.h"
 #include "core/vendors.h"
+#include "core/verification.h"
 #include "store/store.h"
 
 const Runtime *runtime = &DOCKER_RUNTIME;
 
 /* In the order that they start. The link and the runtime come last, as they begin to call the others. */
 static const Module *const MODULES[] = {
-    &DATA_DIR_MODULE, &SETTINGS_MODULE,     &TENANT_MODULE,     &POLICY_MODULE,     &AUTH_MODULE,
-    &PASSWORD_MODULE, &USERS_MODULE,        &PASSES_MODULE,     &ORIGINS_MODULE,    &SPEC_MODULE,
-    &QUOTA_MODULE,    &SANDBOX_MODULE,      &GUEST_MODULE,      &IDLE_MODULE,       &PRESSURE_MODULE,
-    &POOL_MODULE,     &TENANT_CLOSE_MODULE, &VENDORS_MODULE,    &AGENTS_MODULE,     &PROVIDERS_MODULE,
-    &TASKS_MODULE,    &EGRESS_MODULE,       &TRUST_MODULE,      &SECRETS_MODULE,    &PREVIEW_LOCK_MODULE,
-    &PRICES_MODULE,   &USAGE_MODULE,        &TASK_USAGE_MODULE, &APP_CONFIG_MODULE, &APP_DELETE_MODULE,
-    &LINK_MODULE,     &RECONCILE_MODULE,
+    &DATA_DIR_MODULE,     &SETTINGS_MODULE,     &TENANT_MODULE,     &POLICY_MODULE,     &AUTH_MODULE,
+    &PASSWORD_MODULE,     &USERS_MODULE,        &PASSES_MODULE,     &ORIGINS_MODULE,    &SPEC_MODULE,
+    &QUOTA_MODULE,        &SANDBOX_MODULE,      &GUEST_MODULE,      &IDLE_MODULE,       &PRESSURE_MODULE,
+    &POOL_MODULE,         &TENANT_CLOSE_MODULE, &VENDORS_MODULE,    &AGENTS_MODULE,     &PROVIDERS_MODULE,
+    &TASKS_MODULE,        &EGRESS_MODULE,       &TRUST_MODULE,      &SECRETS_MODULE,    &PREVIEW_LOCK_MODULE,
+    &PRICES_MODULE,       &USAGE_MODULE,        &TASK_USAGE_MODULE, &APP_CONFIG_MODULE, &APP_DELETE_MODULE,
+    &VERIFICATION_MODULE, &LINK_MODULE,         &RECONCILE_MODULE,
 };
 
 bool core_check(GError **error)

@@ -60,6 +60,7 @@ core = static_library(
     'usage.c',
     'users.c',
     'vendors.c',
+    'verification.c',
     'wake.c',
     'warm.c',
   ),

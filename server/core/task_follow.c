@@ -16,9 +16,9 @@
 #define CHECKS_ALLOWANCE_S 1800
 #define STOP_ALLOWANCE_S 30
 
-static const char *const GUEST_EVENTS[] = {"status", "checkpoint", "text",  "thought",  "message",
-                                           "tool",   "plan",       "usage", "decision", "decision_closed",
-                                           "notice", "build",      NULL};
+static const char *const GUEST_EVENTS[] = {
+    "status",   "checkpoint",      "text",   "thought", "message",      "tool", "plan", "usage",
+    "decision", "decision_closed", "notice", "build",   "verification", NULL};
 
 static void contact_guest(void *data, const GError *unused);
 
@@ -190,7 +190,8 @@ static void contact_guest(void *data, const GError *unused)
 
 static void enter_running(Run *run)
 {
-    int64_t allowed_s = json_int(run->options, "timeout_s") + CHECKS_ALLOWANCE_S;
+    int64_t allowed_s = json_int(run->options, "timeout_s") +
+                        CHECKS_ALLOWANCE_S * (1 + json_int(run->options, "repair_attempts"));
 
     if (str_equal(json_string(run->options, "permissions"), "ask"))
         allowed_s += TASK_MAX_DECISION_WAIT_S;

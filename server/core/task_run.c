@@ -14,8 +14,9 @@
 
 GQueue runs;
 
-static const char *const PHASES[] = {"queued",      "starting",     "checkpoint", "agent_running",
-                                     "build_check", "health_check", NULL};
+static const char *const PHASES[] = {"queued",        "starting",    "checkpoint",
+                                     "agent_running", "build_check", "health_check",
+                                     "browser_check", "repairing",   NULL};
 
 /* Keeps `phase` and `decisions` in step with the events. True for a new decision. */
 static bool apply_event(Run *run, const char *type, const cJSON *data)
@@ -133,6 +134,7 @@ static void announce_result(const Run *run)
 
     for (size_t i = 0; i < G_N_ELEMENTS(FIELDS); i++)
         json_add(details, FIELDS[i], json_copy(json_item(result, FIELDS[i])));
+    json_add_string(details, "verification", json_string(json_item(result, "verification"), "status"));
     if (str_equal(json_string(result, "build_status"), "failed"))
         run_announce(run, "task.build.failed", "warning", "the build failed after the task", NULL);
     if (str_equal(status, "succeeded"))

@@ -12,6 +12,7 @@ store = static_library(
     'providers.c',
     'refusals.c',
     'sandboxes.c',
+    'screenshots.c',
     'secrets.c',
     'settings.c',
     'sql.c',
@@ -29,6 +30,7 @@ store = static_library(
     'migrations/egress.sql',
     'migrations/previews.sql',
     'migrations/sandboxes.sql',
+    'migrations/verification.sql',
   ),
   dependencies: store_dependencies,
 )

@@ -7,6 +7,7 @@
 #include "egress.sql.h"
 #include "previews.sql.h"
 #include "sandboxes.sql.h"
+#include "verification.sql.h"
 
 EMBED(accounts_sql, "server/store/migrations/accounts.sql");
 EMBED(egress_sql, "server/store/migrations/egress.sql");
@@ -14,9 +15,10 @@ EMBED(previews_sql, "server/store/migrations/previews.sql");
 EMBED(sandboxes_sql, "server/store/migrations/sandboxes.sql");
 EMBED(agents_sql, "server/store/migrations/agents.sql");
 EMBED(apps_sql, "server/store/migrations/apps.sql");
+EMBED(verification_sql, "server/store/migrations/verification.sql");
 
 static const char *const MIGRATIONS[] = {
-    sandboxes_sql, agents_sql, egress_sql, accounts_sql, previews_sql, apps_sql,
+    sandboxes_sql, agents_sql, egress_sql, accounts_sql, previews_sql, apps_sql, verification_sql,
 };
 
 bool store_migrate(GError **error)

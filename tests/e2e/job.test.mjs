@@ -14,7 +14,7 @@ test('OpenCode builds a todo app on a key connected for Claude Code', async (t) 
   await api.post('/v1/agents/claude-code/api-key', { api_key: MODEL_KEY }, { expect: 200 });
   const { id } = (await api.post('/sandbox', { ports: [3000] }, { expect: 201 })).body;
   t.after(() => api.post(`/sandbox/${id}/purge`));
-  const task = await startTask(id, { prompt: 'build a todo app on port 3000', agent: 'opencode' });
+  const task = await startTask(id, { prompt: 'build a todo app on port 3000', agent: 'opencode', browser_check: true, repair_attempts: 2 });
 
   const events = await task.events();
   const result = events.at(-1).data;
@@ -23,8 +23,9 @@ test('OpenCode builds a todo app on a key connected for Claude Code', async (t) 
   assert.deepEqual([result.build_status, result.preview_ok, result.app_healthy], ['passed', true, true]);
   assert.deepEqual(
     events.filter(({ type }) => type === 'status').map(({ data }) => data.phase),
-    ['starting', 'checkpoint', 'agent_running', 'session', 'model', 'build_check', 'health_check'],
+    ['starting', 'checkpoint', 'agent_running', 'session', 'model', 'build_check', 'health_check', 'browser_check'],
   );
+  assert.deepEqual(result.verification.checks.map(({ status }) => status), ['passed', 'passed', 'passed'], JSON.stringify(result));
 
   await t.test('a browser adds a todo at the preview URL', async (t) => {
     const page = await openPage(t);

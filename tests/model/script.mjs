@@ -26,10 +26,15 @@ const unfinished = (turn) => turn?.result?.match(/^Process running with session 
 export function nextStep(turns, toolNames) {
   const start = turns.findLastIndex(isPrompt);
   const prompt = turns[start]?.text ?? '';
-  const directives = (name) => [...prompt.matchAll(new RegExp(`^${name}: *(.+)$`, 'gm'))].map((match) => match[1]);
+  const directives = (name, text = prompt) => [...text.matchAll(new RegExp(`^${name}: *(.+)$`, 'gm'))].map((match) => match[1]);
   const results = turns.slice(start + 1).filter((turn) => turn.result !== undefined);
 
   const commands = directives('RUN');
+  const attempt = prompt.match(/\(repair attempt (\d+) of/)?.[1];
+  if (attempt) {
+    const asked = turns.findLast((turn) => /^REPAIR:/m.test(turn.text ?? ''))?.text ?? '';
+    commands.push(...directives('REPAIR', asked).slice(attempt - 1, attempt));
+  }
   if (commands.length === 0 && /todo app/i.test(prompt)) commands.push(WRITE_TODO_APP);
   const shell = toolNames.find((name) => SHELL_TOOLS.has(name));
   const command = commands[results.filter((turn) => !unfinished(turn)).length];

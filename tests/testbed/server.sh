@@ -19,6 +19,8 @@ settings() {
         "SANDBOXD_ANTHROPIC_BASE_URL=$MODEL_URL" \
         "SANDBOXD_OPENAI_BASE_URL=$MODEL_URL" \
         SANDBOXD_POOL=none \
+        SANDBOXD_BROWSER_CHECK=false \
+        SANDBOXD_REPAIR_ATTEMPTS=0 \
         "SERVER_IMAGE=$TOOLCHAIN_IMAGE" \
         "DOCKER_SOCKET=${DOCKER_HOST#unix://}" \
         "DATA_PROPAGATION=$(data_propagation "$STATE")" \

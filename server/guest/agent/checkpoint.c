@@ -170,6 +170,16 @@ Call *checkpoint_end(const char *task_id, CheckpointFn *done, void *data)
     return enqueue((const char *[]){"after", task_id, NULL}, parse_paths, done, data);
 }
 
+char *checkpoint_end_id(const char *task_id)
+{
+    g_autofree char *ref =
+        g_strdup_printf("%s/checkpoints.git/refs/tasks/%s-after", config_state_dir(), task_id);
+    char *id = NULL;
+
+    g_file_get_contents(ref, &id, NULL, NULL);
+    return id;
+}
+
 Call *checkpoint_diff(const char *task_id, const char *path, CheckpointFn *done, void *data)
 {
     return enqueue((const char *[]){"show", task_id, str_empty(path) ? "." : path, NULL}, parse_diff, done,

@@ -13,6 +13,8 @@ typedef void CheckpointFn(void *data, const cJSON *result, const GError *error);
 Call *checkpoint_begin(const char *task_id, CheckpointFn *done, void *data);
 /* Records them after it: {files_changed}. */
 Call *checkpoint_end(const char *task_id, CheckpointFn *done, void *data);
+/* What that recorded, as a name that differs if any file does. NULL if nothing was recorded. */
+char *checkpoint_end_id(const char *task_id);
 /* {files:[{path,status,additions,deletions}],diff,truncated}, of all files or those below `path`. */
 Call *checkpoint_diff(const char *task_id, const char *path, CheckpointFn *done, void *data);
 

@@ -1,5 +1,6 @@
 #include "guest/agent/checks.h"
 
+#include "guest/agent/browser.h"
 #include "guest/agent/tool_call.h"
 #include "guest/supervisor.h"
 
@@ -11,6 +12,8 @@ typedef struct {
     Call call;
     Journal *journal;
     cJSON *result;
+    bool with_browser;
+    cJSON *verification;
     Call *pending;
     DoneFn *done;
     void *data;
@@ -34,6 +37,7 @@ static void cancel_checks(Call *call)
 
     g_clear_pointer(&checks->pending, call_cancel);
     g_queue_remove(&queue, checks);
+    cJSON_Delete(checks->verification);
     g_free(checks);
     advance_queue();
 }
@@ -58,15 +62,70 @@ static void record_preview(cJSON *result)
     set_clipped(result, "preview_error_message", g_strstrip(message), 2 * BUILD_TAIL_BYTES);
 }
 
-static void on_preview_settled(void *data, const GError *unused)
+/* One failure fails the whole, and one pass makes it more than skipped. */
+static void record_check(Checks *checks, const char *name, const char *status, const char *message)
 {
-    Checks *checks = data;
+    cJSON *check = cJSON_CreateObject();
+
+    json_add_string(check, "name", name);
+    json_add_string(check, "status", status);
+    json_add_string(check, "message", message);
+    json_add(json_item(checks->verification, "checks"), NULL, check);
+    if (!str_equal(status, "skipped") && !str_equal(json_string(checks->verification, "status"), "failed"))
+        json_set(checks->verification, "status", cJSON_CreateString(status));
+}
+
+static void record_app(Checks *checks)
+{
+    const Manifest *manifest = supervisor_manifest();
+    const Process *web = supervisor_find(MANIFEST_WEB_NAME);
+
+    if (supervisor_manifest_error())
+        record_check(checks, "app", "failed", supervisor_manifest_error());
+    else if (supervisor_is_healthy())
+        record_check(checks, "app", "passed", NULL);
+    else if (web ? web->state == PROCESS_IDLE : !manifest || manifest->processes->len == 0)
+        record_check(checks, "app", "skipped", "there is no app to run");
+    else
+        record_check(checks, "app", "failed",
+                     json_string(checks->result, "preview_error_message") ?: "no worker is running");
+}
+
+static void finish(Checks *checks)
+{
     Checks copy = *checks;
 
-    record_preview(checks->result);
+    json_set(checks->result, "verification", g_steal_pointer(&checks->verification));
     checks->pending = NULL;
     cancel_checks(&checks->call);
     copy.done(copy.data, NULL);
+}
+
+static void on_browsed(void *data, const cJSON *report)
+{
+    Checks *checks = data;
+
+    record_check(checks, "browser", json_string(report, "status") ?: "skipped",
+                 json_string(report, "message"));
+    json_set(checks->result, "screenshot", json_copy(json_item(report, "screenshot")));
+    finish(checks);
+}
+
+static void on_preview_settled(void *data, const GError *unused)
+{
+    Checks *checks = data;
+
+    record_preview(checks->result);
+    record_app(checks);
+    cJSON_DeleteItemFromObjectCaseSensitive(checks->result, "screenshot");
+    if (checks->with_browser && supervisor_preview_status() == PREVIEW_READY) {
+        journal_add_phase(checks->journal, "browser_check");
+        checks->pending = browser_check(supervisor_manifest()->web->port, on_browsed, checks);
+    } else {
+        record_check(checks, "browser", "skipped",
+                     checks->with_browser ? "no web server answers" : "it is switched off");
+        finish(checks);
+    }
 }
 
 static void check_health(Checks *checks)
@@ -101,6 +160,7 @@ static void on_built(void *data, const RunResult *run, const GError *error)
     cJSON_ArrayForEach (field, build)
         json_set(checks->result, field->string, json_copy(field));
     journal_add(checks->journal, "build", build);
+    record_check(checks, "build", failure ? "failed" : "passed", failure);
     check_health(checks);
 }
 
@@ -110,17 +170,25 @@ static void on_turn(void *data, const GError *unused)
 
     supervisor_reload();
     checks->pending = supervisor_build(on_built, checks);
-    if (checks->pending)
+    if (checks->pending) {
         journal_add_phase(checks->journal, "build_check");
-    else
-        check_health(checks);
+        return;
+    }
+    /* An earlier round may have had a build. */
+    json_set(checks->result, "build_status", NULL);
+    json_set(checks->result, "build_error_message", NULL);
+    record_check(checks, "build", "skipped", "there is no build command");
+    check_health(checks);
 }
 
-Call *checks_start(Journal *journal, cJSON *result, DoneFn *done, void *data)
+Call *checks_start(Journal *journal, cJSON *result, bool with_browser, DoneFn *done, void *data)
 {
     Checks *checks = g_new(Checks, 1);
 
-    *checks = (Checks){{cancel_checks}, .journal = journal, .result = result, .done = done, .data = data};
+    *checks =
+        (Checks){{cancel_checks}, journal, result, with_browser, cJSON_CreateObject(), NULL, done, data};
+    json_add_string(checks->verification, "status", "skipped");
+    cJSON_AddArrayToObject(checks->verification, "checks");
     g_queue_push_tail(&queue, checks);
     advance_queue();
     return &checks->call;

@@ -2,13 +2,15 @@ guest_sources += files(
   'acp.c',
   'agent_process.c',
   'agent_routes.c',
+  'browser.c',
   'checkpoint.c',
   'checks.c',
   'decisions.c',
   'journal.c',
+  'repair.c',
   'session.c',
   'tool_call.c',
   'transcript.c',
   'turn.c',
 )
-guest_sources += embed.process(files('checkpoint.sh'))
+guest_sources += embed.process(files('browser.mjs', 'checkpoint.sh'))

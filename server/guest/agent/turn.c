@@ -3,6 +3,7 @@
 #include "guest/agent/checkpoint.h"
 #include "guest/agent/checks.h"
 #include "guest/agent/decisions.h"
+#include "guest/agent/repair.h"
 #include "guest/agent/tool_call.h"
 #include "guest/agent/transcript.h"
 #include "guest/config.h"
@@ -33,6 +34,7 @@ struct Turn {
     Decisions decisions;
     cJSON *result; /* has a status once the task has failed or is cancelled */
     double cost;
+    Repair repair;
     Call *checkpoint;
     Call *pending;
     ev_timer work_limit; /* stands still while a decision is pending */
@@ -65,6 +67,14 @@ static void end_early(Turn *turn, const char *reason, const char *cause, const c
     set_clipped(turn->result, "error_message", message, MAX_ERROR_BYTES);
 }
 
+static void account_for_repairs(Turn *turn)
+{
+    g_autoptr(cJSON) tokens = transcript_tokens(turn->transcript);
+
+    repair_account(&turn->repair, json_int(tokens, "total"), turn->cost,
+                   json_item(turn->result, "verification"));
+}
+
 static void on_checked(void *data, const GError *unused)
 {
     Turn *turn = data;
@@ -74,6 +84,8 @@ static void on_checked(void *data, const GError *unused)
         return;
 
     cJSON *tokens = transcript_tokens(turn->transcript);
+    account_for_repairs(turn);
+    repair_clear(&turn->repair);
     turn->stage = STAGE_FINISHED;
     if (!has_ended_early(turn))
         json_add_string(turn->result, "status", "succeeded");
@@ -82,6 +94,44 @@ static void on_checked(void *data, const GError *unused)
     json_add(turn->result, "tokens", tokens);
     g_clear_pointer(&turn->transcript, transcript_free);
     journal_finish(turn->journal, g_steal_pointer(&turn->result));
+}
+
+static void prompt_when_prepared(Turn *turn);
+
+static bool any_agent_is_working(void)
+{
+    for (GList *link = turns; link; link = link->next)
+        if (((Turn *)link->data)->stage <= STAGE_PROMPTING)
+            return true;
+    return false;
+}
+
+/* A repair is one more prompt of the same task, within what is left of its time. */
+static void on_verified(void *data, const GError *unused)
+{
+    Turn *turn = data;
+    cJSON *verification = json_item(turn->result, "verification");
+    const cJSON *files = json_item(turn->result, "files_changed");
+    g_autofree char *tree = checkpoint_end_id(turn->id);
+    RepairFacts facts = {.max_attempts = (int)json_int(turn->options, "repair_attempts"),
+                         .changed_files = !files || files->child,
+                         .others_working = any_agent_is_working(),
+                         .tree = tree};
+
+    account_for_repairs(turn);
+    g_autofree char *prompt = repair_next(&turn->repair, &facts, verification);
+    journal_add(turn->journal, "verification", json_copy(verification));
+    if (!prompt || sandbox_is_stopping) {
+        on_checked(turn, NULL);
+        return;
+    }
+    json_set(turn->request, "prompt", cJSON_CreateString(prompt));
+    json_set(turn->request, "note", NULL);
+    turn->pending = NULL;
+    turn->stage = STAGE_PREPARING;
+    ev_timer_start(EV_DEFAULT, &turn->work_limit);
+    ev_timer_start(EV_DEFAULT, &turn->total_limit);
+    prompt_when_prepared(turn);
 }
 
 static void on_recorded(void *data, const cJSON *changes, const GError *error)
@@ -95,7 +145,8 @@ static void on_recorded(void *data, const cJSON *changes, const GError *error)
         return;
     }
     turn->stage = STAGE_CHECKING;
-    turn->pending = checks_start(turn->journal, turn->result, on_checked, turn);
+    turn->pending = checks_start(turn->journal, turn->result, json_bool(turn->options, "browser_check"),
+                                 on_verified, turn);
 }
 
 static void on_agent_quiet(void *data, const GError *unused)
@@ -216,6 +267,7 @@ static void announce_session(Turn *turn, const Session *session)
     json_add_string(status, "thread_id", turn->thread_id);
     json_add_string(status, "session_id", session_id(session));
     journal_add(turn->journal, "status", status);
+    json_set(turn->request, "session_id", cJSON_CreateString(session_id(session)));
     if (model) {
         status = cJSON_CreateObject();
         json_add_string(status, "phase", "model");
@@ -244,7 +296,7 @@ static void prompt_when_prepared(Turn *turn)
         turn->stage = STAGE_PROMPTING;
         session_prompt(session, prompt_blocks(turn->request), &LISTENER, on_prompted, turn);
         cJSON_DeleteItemFromObjectCaseSensitive(turn->request, "images");
-        journal_add_phase(turn->journal, "agent_running");
+        journal_add_phase(turn->journal, turn->repair.attempts ? "repairing" : "agent_running");
         announce_session(turn, session);
     }
 }
