@@ -21,6 +21,7 @@ struct Side {
     Stream *stream;
     Side *other;
     bool ended;
+    bool broken;
 };
 
 static void close_sides(Side *side)
@@ -41,7 +42,22 @@ static void on_side_read(void *data, const char *bytes, size_t length)
 
 static void on_side_drain(void *data)
 {
-    stream_pause(((Side *)data)->other->stream, false);
+    Side *side = data;
+
+    if (side->other->broken)
+        close_sides(side);
+    else
+        stream_pause(side->other->stream, false);
+}
+
+/* An app that refuses an upload answers and hangs up, so a write may fail while its answer is still unread.
+ */
+static void pass_last_words(Side *side)
+{
+    char bytes[16 * KIB];
+
+    for (ssize_t length; (length = read(stream_fd(side->stream), bytes, sizeof bytes)) > 0;)
+        stream_write(side->other->stream, bytes, (size_t)length);
 }
 
 /* A side is read only while the other has nothing pending, so at its end all of it has been passed on. */
@@ -50,10 +66,13 @@ static void on_side_end(void *data, const GError *error)
     Side *side = data;
 
     side->ended = true;
-    if (error || side->other->ended)
-        close_sides(side);
-    else
+    side->broken = error != NULL;
+    if (error)
+        pass_last_words(side);
+    if (!error && !side->other->ended)
         stream_shutdown(side->other->stream);
+    else if (!stream_pending(side->stream) && !stream_pending(side->other->stream))
+        close_sides(side);
 }
 
 static void join(Request *req, int fd, bool on_any)

@@ -68,6 +68,13 @@ for (const [name, edge] of Object.entries(EDGES)) {
   });
 }
 
+test('an app that refuses an upload and hangs up is heard', async () => {
+  for (const port of [LOOPBACK_PORT, OPEN_PORT]) {
+    const body = Readable.from(mebibytes(256));
+    assert.equal((await preview(id, '/refuse', { edge: process.env.EDGE_BUILTIN, port, body })).status, 413, `port ${port}`);
+  }
+});
+
 test('a gigabyte goes up and down in flat memory, beside peers that never read', async (t) => {
   const peakKib = async () => Number(/VmHWM:\s*(\d+)/.exec(await gatewayStatus())[1]);
   const before = await peakKib();

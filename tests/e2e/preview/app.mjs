@@ -27,6 +27,10 @@ const routes = {
     request.socket.end(query.get('bytes'));
   },
   '/stall'() {},
+  async '/refuse'({ socket }) {
+    await sleep(200); // for the upload to back up
+    socket.write('HTTP/1.1 413 Too Large\r\nContent-Length: 0\r\n\r\n', () => socket.destroy());
+  },
   async '/download'(request, response, query) {
     for (let left = Number(query.get('mebibytes')); left > 0 && !response.destroyed; left--) {
       if (!response.write(MEBIBYTE)) await once(response, 'drain');
