@@ -161,6 +161,15 @@ static void describe(cJSON *into)
     }
 }
 
+/* The same after a restart, so that the new starter replaces the old. */
+static char *starter_name(const char *preset)
+{
+    g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, preset, -1);
+    g_autofree char *digits = g_ascii_strup(hash, ID_LENGTH - 1);
+
+    return g_strconcat("starter-0", digits, NULL);
+}
+
 static bool read_pool(const char *entry, GError **error)
 {
     g_autofree char *lower = g_ascii_strdown(entry, -1);
@@ -179,10 +188,7 @@ static bool read_pool(const char *entry, GError **error)
     if (!pool.template)
         return false;
 
-    /* The same name after a restart, so that the new starter replaces the old. */
-    g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, pool.preset, -1);
-    g_autofree char *digits = g_ascii_strup(hash, ID_LENGTH - 1);
-    pool.starter = g_strconcat("starter-0", digits, NULL);
+    pool.starter = starter_name(pool.preset);
     g_array_append_val(pools, pool);
     return true;
 }
@@ -201,8 +207,21 @@ static bool pool_check(GError **error)
     return true;
 }
 
+/* None is used after a restart, and its preset may have left the pool. */
+static void delete_old_starters(void *data, const GError *error)
+{
+    const cJSON *preset = NULL;
+
+    cJSON_ArrayForEach (preset, presets_all()) {
+        g_autofree char *name = starter_name(json_string(preset, "id"));
+
+        runtime->volume_delete(name, NULL, NULL);
+    }
+}
+
 static bool pool_start(GError **error)
 {
+    call_later(NULL, delete_old_starters, NULL); /* once the runtime is open */
     ev_init(&timer, on_timer);
     sandbox_observe(on_sandbox);
     settings_extend(describe);

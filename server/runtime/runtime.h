@@ -84,7 +84,7 @@ typedef struct {
      * as long as the process. */
     bool (*open)(const RuntimeConfig *config, const RuntimeHandler *handler, GError **error);
 
-    /* The rest needs on_ready to have run once. */
+    /* The rest, but for volume_delete, needs on_ready to have run once. */
 
     /* Reserves an address for the id: `preferred` if that is usable and free, else a new one. Call it for
      * every known sandbox from on_ready, before starting any. The result is valid until `detach`. */

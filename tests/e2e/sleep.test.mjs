@@ -1,5 +1,6 @@
 // The idle reaper, the warm pool, the pressure reaper and admission.
 import assert from 'node:assert/strict';
+import { readdir } from 'node:fs/promises';
 import { test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { api, containerOf, createSandbox, docker, eventually, otherTenant, preview, restartStack, sh } from '../lib/index.mjs';
@@ -91,6 +92,11 @@ test('a create takes a pool member, makes it its own, and the pool refills', asy
   await poolReady(2);
   await api.delete(`/v1/sandboxes/${plain.id}`, { expect: 204 });
   assert.ok(!(await containers()).includes(taken[0].Id));
+
+  const starters = async () => (await readdir(`${process.env.DATA_DIR}/volumes`)).filter((name) => name.startsWith('starter-'));
+  assert.equal((await starters()).length, 1);
+  await restartStack({ SANDBOXD_POOL: 'none' });
+  await eventually(async () => (await starters()).length === 0);
 });
 
 test('under pressure, sleepers are paged out and stopped before the awake, and admission refuses', async (t) => {
@@ -140,4 +146,17 @@ test('under pressure, sleepers are paged out and stopped before the awake, and a
 
   await restartStack({ ...pressure, SANDBOXD_MEM_EMERGENCY_PCT: 100 });
   await asleep(always, 'stopped');
+});
+
+test('a task that is stopped in an emergency says why', async (t) => {
+  await restartStack();
+  const { id } = await createSandbox(t, STATIC);
+  const task = (await api.post(`/v1/sandboxes/${id}/tasks`, { prompt: 'RUN: touch ~/began; sleep 600', agent: 'claude-code' }, { expect: 202 })).body;
+  await eventually(() => sh(id, 'ls ~/began'), { timeout: 120_000 });
+
+  await restartStack({ SANDBOXD_MEM_HEADROOM_PCT: 100, SANDBOXD_MEM_EMERGENCY_PCT: 100, SANDBOXD_PRESSURE_INTERVAL_SECONDS: 1 });
+  await asleep(id, 'stopped');
+  const { body } = await api.get(`/v1/sandboxes/${id}/tasks/${task.id}`, { expect: 200 });
+  assert.deepEqual([body.status, body.failure_reason], ['failed', 'sandbox_unavailable']);
+  assert.match(body.error_message, /short of memory/);
 });
