@@ -81,8 +81,6 @@ export const FIXTURES = {
   'share-links/{link}': { make: async ({ owner, collection }) => (await post(owner, collection, {})).id },
   'secrets/{name}': { chosen: true, make: putSecret },
 
-  'share-links/{link}': { make: async ({ owner, collection }) => (await post(owner, collection)).id },
-
   'tenants/{tenant}': { make: ({ tenant }) => tenant },
   'users/{user}': { make: async ({ tenant }) => (await createLogin(tenant)).user.id },
   'logins/{login}': { make: async ({ tenant }) => (await createLogin(tenant)).id },
@@ -114,12 +112,10 @@ export const OPEN = [
   'POST /v1/auth/login',
   'GET /preview-auth',
   'GET /preview-login',
-  'GET /preview-auth',
-  'GET /preview-login',
 ];
 
 /** Routes other than GETs that change nothing, and so are open to the scope `read`. */
-export const HARMLESS = ['POST /v1/sandboxes/{id}/preview-access', 'POST /v1/runtime/manifest/validate', 'POST /v1/sandboxes/{id}/preview-access'];
+export const HARMLESS = ['POST /v1/runtime/manifest/validate', 'POST /v1/sandboxes/{id}/preview-access'];
 
 /** Routes that report success for an object that is not there. */
 export const IDEMPOTENT = ['DELETE /v1/sandboxes/{id}', 'POST /sandbox/{id}/purge'];
