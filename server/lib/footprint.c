@@ -7,6 +7,7 @@
 #include <sys/mman.h>
 
 #define START_UP_S 1.5
+#define TRIM_INTERVAL_S 5
 
 /* libcurl brings some thirty libraries, whose code runs once, as they load. Their pages can be read again. */
 static int unmap_code(struct dl_phdr_info *object, size_t size, void *data)
@@ -24,10 +25,15 @@ static int unmap_code(struct dl_phdr_info *object, size_t size, void *data)
     return 0;
 }
 
-static void on_started(struct ev_loop *loop, ev_timer *timer, int events)
+static void on_tick(struct ev_loop *loop, ev_timer *timer, int events)
 {
+    static bool started;
+
+    /* malloc by itself returns only the end of the heap, so one burst would set the size for good. */
     malloc_trim(0);
-    dl_iterate_phdr(unmap_code, NULL);
+    if (!started)
+        dl_iterate_phdr(unmap_code, NULL);
+    started = true;
 }
 
 void footprint_limit(void)
@@ -36,6 +42,6 @@ void footprint_limit(void)
 
     /* Threads here allocate little, and each arena of their own would keep its peak. */
     mallopt(M_ARENA_MAX, 1);
-    ev_timer_init(&timer, on_started, START_UP_S, 0);
+    ev_timer_init(&timer, on_tick, START_UP_S, TRIM_INTERVAL_S);
     ev_timer_start(EV_DEFAULT, &timer);
 }

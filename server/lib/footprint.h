@@ -1,5 +1,6 @@
 /* Keeps a long-running process small. */
 #pragma once
 
-/* Call it first. A moment later the process gives back what only its start-up used. */
+/* Call it first. From then on the process gives back freed memory, and the code that only its start-up ran.
+ */
 void footprint_limit(void);

@@ -9,7 +9,6 @@
 #include <linux/netfilter/nf_tables.h>
 #include <linux/netfilter/nfnetlink.h>
 #include <linux/netlink.h>
-#include <malloc.h>
 #include <nftables/libnftables.h>
 #include <string.h>
 
@@ -59,7 +58,11 @@ static bool apply_job(void *commands, GError **error)
 {
     if (!context)
         context = context_new();
-    return run(context, commands, error);
+
+    bool applied = run(context, commands, error);
+    /* This drops libnftables' cache, half a megabyte for each table on the host. */
+    run(context, "", NULL);
+    return applied;
 }
 
 static void read_report(const struct nlmsghdr *report)
@@ -129,8 +132,6 @@ static void on_applied(void *data, const GError *error)
 
     applying = NULL;
     needs_install |= error != NULL;
-    if (installing)
-        malloc_trim(0);
     if (failed_for_good) {
         log_error("the firewall is not in place, so no sandbox starts", "error", error->message);
         waiters_move(&in_flight, &queued);

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { containerOf, restartStack } from '../../lib/stack.mjs';
 import { addSwap } from '../../lib/swap.mjs';
-import { call, change, memoryOf, pidOf, quiet, sandbox, shell, visit } from '../measure.mjs';
+import { call, change, memoryOf, pidOf, sandbox, shell, visit } from '../measure.mjs';
 
 const MB = 1 << 20;
 
@@ -13,7 +13,7 @@ export default async function (bench) {
   const id = await sandbox(bench);
   await visit(id);
   await shell(id, ['true']);
-  await quiet();
+  await sleep(6000);
 
   const pids = await Promise.all([process.env.SANDBOXD_CONTAINER, process.env.GATEWAY_CONTAINER].map(pidOf));
   const server = pids.reduce((sum, pid) => sum + memoryOf(pid, 'Pss'), 0);
