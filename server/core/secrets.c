@@ -16,6 +16,9 @@
 /* A shorter one would be masked wherever it occurs by chance. */
 #define MIN_VALUE_BYTES 8
 #define MAX_VALUE_BYTES (8 * KIB)
+/* Every gateway is sent all of a sandbox's secrets whenever it changes. */
+#define MAX_STORED_BYTES (48 * KIB)
+#define MAX_BOUND_BYTES (192 * KIB)
 #define PLACEHOLDER_CHARACTERS 32
 
 typedef struct {
@@ -103,6 +106,27 @@ static void bind_stored(cJSON *bindings, const Sandbox *sandbox, const char *san
         log_error("secrets not delivered", "sandbox", sandbox->record.id, "error", error->message);
 }
 
+static size_t printed_size(const cJSON *json)
+{
+    g_autofree char *text = json_print(json);
+
+    return strlen(text);
+}
+
+static void drop_excess(cJSON *bindings, const Sandbox *sandbox)
+{
+    size_t bytes = 0;
+
+    for (cJSON *binding = bindings->child, *next; binding; binding = next) {
+        next = binding->next;
+        bytes += printed_size(binding);
+        if (bytes <= MAX_BOUND_BYTES)
+            continue;
+        log_warn("too many secrets to bind", "sandbox", sandbox->record.id, "left_out", binding->string);
+        cJSON_Delete(cJSON_DetachItemViaPointer(bindings, binding));
+    }
+}
+
 static cJSON *bindings_of(const Sandbox *sandbox)
 {
     cJSON *bindings = cJSON_CreateObject();
@@ -113,6 +137,7 @@ static cJSON *bindings_of(const Sandbox *sandbox)
     for (GSList *item = extensions; item; item = item->next)
         ((void (*)(const Sandbox *, cJSON *))item->data)(sandbox, bindings);
     bind_stored(bindings, sandbox, sandbox->record.id);
+    drop_excess(bindings, sandbox);
     return bindings;
 }
 
@@ -255,9 +280,8 @@ cJSON *secret_save(const char *tenant, const Sandbox *sandbox, const char *name,
         return NULL;
 
     g_autoptr(cJSON) all = store_list_secrets(tenant, id_of(sandbox), error);
-    if (cJSON_GetArraySize(all) > MAX_SECRETS)
-        return FAIL_NULL(error, ERROR_INVALID, "a %s can have at most %d secrets",
-                         sandbox ? "sandbox" : "tenant", MAX_SECRETS);
+    if (cJSON_GetArraySize(all) > MAX_SECRETS || (all && printed_size(all) > MAX_STORED_BYTES))
+        return FAIL_NULL(error, ERROR_INVALID, "a %s can have at most %d secrets, of %zu KiB together once encrypted", sandbox ? "sandbox" : "tenant", MAX_SECRETS, MAX_STORED_BYTES / KIB);
     return all && txn_commit(txn, error) ? describe(row) : NULL;
 }
 

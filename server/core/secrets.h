@@ -21,7 +21,7 @@ typedef struct {
 
 /* Lets a module bind secrets of its own: `list` calls secrets_bind for each one that the sandbox has now. It
  * runs whenever the sandbox is published or configured. Of two with one name, the later counts; the order is
- * the tenant's, the modules', the sandbox's own. */
+ * the tenant's, the modules', the sandbox's own. Past 192 KiB in all, the last are left out. */
 void secrets_extend(void (*list)(const Sandbox *sandbox, cJSON *bindings));
 void secrets_bind(cJSON *bindings, const Sandbox *sandbox, const Binding *binding);
 /* Call it when what `list` gives has changed. Done when the gateways and a running guest have it. A changed

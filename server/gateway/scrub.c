@@ -5,8 +5,9 @@
 #define ZLIB_CONST
 #include <zlib.h>
 
-/* What one read may unpack to; the relay's buffers are bounded only between reads. */
-#define MAX_UNPACKED_BYTES (2 * MIB)
+/* A body may unpack to this much, and to so many times its size beyond that. */
+#define FREE_UNPACKED_BYTES MIB
+#define MAX_PACKING_RATIO 100
 #define GZIP_OR_ZLIB (MAX_WBITS + 32)
 #define WEBSOCKET_SLACK 3
 
@@ -14,10 +15,13 @@ struct Scrub {
     GArray *masks; /* the longest secret first, as another may be part of it */
     bool packed;
     z_stream stream;
+    size_t packed_bytes;
+    size_t unpacked_bytes;
 };
 
-static void mask_clear(void *mask)
+static void drop_mask(void *mask)
 {
+    mask_clear(mask);
     g_free((char *)((Mask *)mask)->secret);
 }
 
@@ -26,7 +30,7 @@ Scrub *scrub_new(void)
     Scrub *scrub = g_new0(Scrub, 1);
 
     scrub->masks = g_array_new(false, false, sizeof(Mask));
-    g_array_set_clear_func(scrub->masks, mask_clear);
+    g_array_set_clear_func(scrub->masks, drop_mask);
     return scrub;
 }
 
@@ -124,7 +128,7 @@ static bool unpack(z_stream *stream, const char *bytes, size_t length, GString *
         /* A gzip body may have several members. */
         if (result == Z_STREAM_END)
             result = inflateReset(stream);
-        if ((result != Z_OK && result != Z_BUF_ERROR) || out->len > MAX_UNPACKED_BYTES)
+        if (result != Z_OK && result != Z_BUF_ERROR)
             return false;
     } while (stream->avail_in || !stream->avail_out);
     return true;
@@ -137,6 +141,10 @@ bool scrub_body(Scrub *scrub, const char *bytes, size_t length, GString *out)
     if (!scrub->packed)
         g_string_append_len(text, bytes, (gssize)length);
     else if (!unpack(&scrub->stream, bytes, length, text))
+        return false;
+    scrub->packed_bytes += length;
+    scrub->unpacked_bytes += text->len;
+    if (scrub->unpacked_bytes > FREE_UNPACKED_BYTES + scrub->packed_bytes * MAX_PACKING_RATIO)
         return false;
 
     for (unsigned i = 0; i < scrub->masks->len; i++) {

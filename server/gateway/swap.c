@@ -6,6 +6,8 @@
 #define BASIC "Basic "
 /* A short placeholder may stand for a long value, many times over. */
 #define MAX_SWAPPED_BYTES (2 * HEAD_MAX_BYTES)
+/* Each is looked for in every byte of the response. */
+#define MAX_SECRETS_PER_HOST 16
 
 static bool is_bound(const cJSON *secret, const char *host)
 {
@@ -126,6 +128,7 @@ bool swap_write_request(const Swap *swap, const Head *request, GString *out, GEr
 {
     g_autoptr(GString) target = g_string_new(NULL);
     const cJSON *secret = NULL;
+    int bound = 0;
 
     if (!append_swapped(swap, request, request->target, target, error))
         return false;
@@ -144,8 +147,12 @@ bool swap_write_request(const Swap *swap, const Head *request, GString *out, GEr
     if (swap->scrub)
         head_write(out, "Accept-Encoding", "identity");
     /* Those that were not sent now may have been sent before, and kept. */
-    cJSON_ArrayForEach (secret, swap->secrets)
-        if (is_bound(secret, swap->host))
-            scrub_hide(swap->scrub, json_string(secret, "value"));
+    cJSON_ArrayForEach (secret, swap->secrets) {
+        if (!is_bound(secret, swap->host))
+            continue;
+        if (++bound > MAX_SECRETS_PER_HOST)
+            return FAIL(error, ERROR_TOO_LARGE, "more than %d secrets are bound to %s", MAX_SECRETS_PER_HOST, swap->host);
+        scrub_hide(swap->scrub, json_string(secret, "value"));
+    }
     return true;
 }

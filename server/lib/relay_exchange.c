@@ -2,6 +2,8 @@
 
 /* A client that closes its sending side this soon is half-closing; later, it has given up. */
 #define HALF_CLOSE_WITHIN_S 0.1
+/* A filter that unpacks can make a thousand bytes of each. */
+#define RESIZED_SLICE_BYTES 256
 
 static bool has_method(const Exchange *exchange, enum http_method method)
 {
@@ -305,14 +307,40 @@ static bool read_response_head(Exchange *exchange, GError **error)
     return true;
 }
 
+static void gather(void *data, const char *bytes, size_t length)
+{
+    g_string_append_len(data, bytes, (gssize)length);
+}
+
+/* A filter gets many small chunks as one piece, and no more than the client has room for. */
+static bool read_for_filter(Exchange *exchange, GError **error)
+{
+    GString *in = exchange->upstream->in;
+    size_t at = 0;
+    bool valid = true;
+
+    while (valid && at < in->len && !exchange->response.complete && relay_socket_has_room(exchange->client)) {
+        size_t size = exchange->now.resized ? MIN(in->len - at, RESIZED_SLICE_BYTES) : in->len - at;
+        g_autoptr(GString) slice = g_string_new_len(in->str + at, (gssize)size);
+        g_autoptr(GString) body = g_string_sized_new(size);
+
+        valid = message_read_body(&exchange->response, slice, gather, body, error);
+        at += size - slice->len;
+        if (body->len)
+            on_response_bytes(exchange, body->str, body->len);
+    }
+    g_string_erase(in, 0, (gssize)at);
+    return valid;
+}
+
 static bool read_response_body(Exchange *exchange, GError **error)
 {
     Message *response = &exchange->response;
     RelaySocket *upstream = exchange->upstream;
 
-    if (!message_read_body(response, upstream->in, on_response_bytes, exchange, error))
+    if (exchange->now.handler->filter_response ? !read_for_filter(exchange, error) : !message_read_body(response, upstream->in, on_response_bytes, exchange, error))
         return false;
-    if (response->head.body == BODY_UNTIL_CLOSE && upstream->ended && !upstream->reset)
+    if (response->head.body == BODY_UNTIL_CLOSE && upstream->ended && !upstream->reset && !upstream->in->len)
         response->complete = true;
     if (response->complete) {
         pass_body(exchange, RELAY_TO_CLIENT, "", 0);

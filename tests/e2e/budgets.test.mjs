@@ -133,8 +133,10 @@ test('under a cap on money a model needs a price, which the operator can set', a
 
 test("a task ends at its own budget or its tenant's, whatever its calls name", async (t) => {
   const end = async (fields) => (await startTask(id, task(fields), otherTenant)).result();
-  const own = await end({ prompt: 'RUN: true\nRUN: true\nRUN: true', budget: { tokens: 200 } });
-  assert.deepEqual([own.status, own.failure_cause, own.tokens.total], ['failed', 'budget_exceeded', 240]);
+  for (const agent of ['opencode', 'codex', 'claude-code']) {
+    const own = await end({ agent, prompt: 'RUN: true\nRUN: true\nRUN: true', budget: { tokens: 200 } });
+    assert.deepEqual([own.status, own.failure_cause, own.tokens.total], ['failed', 'budget_exceeded', 240], agent);
+  }
 
   await withPolicy(t, { max_cost_per_task: 0.002 });
   const aside = curl('messages', JSON.stringify(APIS.messages('hello')));

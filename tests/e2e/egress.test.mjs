@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import http from 'node:http';
 import { test } from 'node:test';
-import { api, containerOf, createSandbox, eventually, exec, otherTenant, restartStack, sh } from '../lib/index.mjs';
+import { api, containerOf, createSandbox, eventually, exec, otherTenant, restartStack, runTask, sh } from '../lib/index.mjs';
 
 const { INTERNET_ADDRESS, HOST_PUBLIC_ADDRESS, LAN_ADDRESS, MODEL_URL, OUTSIDE_CA } = process.env;
 const ALLOW = ['internet.test', '*.internet.test'];
@@ -131,6 +131,15 @@ test('removing a host closes its connections and no others', async (t) => {
   await setEgress({ mode: 'public' });
   assert.equal(await sh(id, 'echo "[$HTTPS_PROXY]"'), '[]');
   assert.equal((await site('https://other.test')).site, 'internet');
+});
+
+test("an agent's next task follows a change of mode", async (t) => {
+  const task = (prompt) => runTask(id, { agent: 'claude-code', checks: false, prompt });
+  await withEgress(t, { mode: 'public' });
+  await task('hello');
+  await setEgress({ mode: 'allowlist' });
+  await task('RUN: curl -sS http://internet.test > /tmp/fetched 2>&1');
+  assert.match(await sh(id, 'cat /tmp/fetched'), /"site":"internet"/);
 });
 
 test('bad lists and bad proxy requests are refused with their cause', async () => {

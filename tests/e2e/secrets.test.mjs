@@ -66,6 +66,13 @@ test('an echoing host does not hand it back', async () => {
   assert.match(upgraded.stdout, /"authorization":"\*+".*\nlast t/, upgraded.stderr);
 });
 
+test('a large compressed reply arrives whole, and a bomb is cut off', async () => {
+  await sh(id, 'curl -sS https://internet.test/numbers | (sleep 0.2; cmp - <(seq 1000000))');
+  const bomb = await exec(id, 'curl -sS https://internet.test/zeros | wc -c');
+  assert.match(bomb.stderr, /curl: \((18|52|56)\)/);
+  assert.ok(Number(bomb.stdout) < 2e6);
+});
+
 test('it goes nowhere but to its hosts, in headers, over TLS', async () => {
   const other = await sent(`curl -sSv ${BEARER} https://other.test/MARK`);
   assert.equal(other.headers.authorization, `Bearer ${placeholder}`);

@@ -55,6 +55,8 @@ const SPECIAL = new Map(
     git,
     gzip: packed('gzip', gzipSync),
     brotli: packed('br', brotliCompressSync),
+    zeros: packed('gzip', () => gzipSync(Buffer.alloc(100e6))),
+    numbers: packed('gzip', () => gzipSync(Array.from({ length: 1e6 }, (_, index) => `${index + 1}\n`).join(''))),
     hold: (request, body, response) => response.write('open\n'),
     seen: ({ url }, body, response) => response.end(JSON.stringify(seen.filter((entry) => entry.url.includes(url.slice(6))))),
     files({ method, url }, body, response) {

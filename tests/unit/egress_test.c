@@ -217,7 +217,7 @@ static void slack_gives_away_no_more_than_a_secrets_start(void **state)
     for (int round = 0; round < 3000; round++) {
         g_autoptr(GString) text = g_string_new(NULL);
         g_autoptr(GString) out = g_string_new(NULL);
-        Mask mask = {.secret = "abaab", .slack = 2};
+        g_auto(Mask) mask = {.secret = "abaab", .slack = 2};
 
         for (int i = 0; i < 60; i++)
             g_string_append_c(text, "aabx"[g_rand_int_range(random, 0, 4)]);

@@ -111,7 +111,7 @@ static void a_secret_is_masked_across_pieces(void **state)
     for (int round = 0; round < 2000; round++) {
         g_autoptr(GString) text = g_string_new(NULL);
         g_autoptr(GString) out = g_string_new(NULL);
-        Mask mask = {.secret = "abaab"};
+        g_auto(Mask) mask = {.secret = "abaab"};
 
         for (int i = 0; i < 60; i++)
             g_string_append_c(text, "aabx"[g_rand_int_range(random, 0, 4)]);
