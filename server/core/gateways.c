@@ -28,11 +28,6 @@ static char *token;
 static GSList *connections;
 static GQueue questions;
 
-const char *gateway_instance(const Gateway *gateway)
-{
-    return gateway->instance;
-}
-
 cJSON *message_new(const char *type)
 {
     cJSON *message = cJSON_CreateObject();

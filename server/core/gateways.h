@@ -12,8 +12,6 @@ typedef struct {
 
 bool gateways_listen(const GatewayHandler *handler, GError **error);
 
-const char *gateway_instance(const Gateway *gateway);
-
 /* {"type": type} */
 cJSON *message_new(const char *type);
 

@@ -166,25 +166,8 @@ static void on_wake(Gateway *gateway, const cJSON *message)
         sandbox_wake(sandbox, on_woken, sandbox_ref(sandbox));
 }
 
-static bool apply_report(Gateway *gateway, const cJSON *report, GError **error)
-{
-    g_autoptr(Txn) txn = txn_begin(error);
-    bool is_new = false;
-
-    if (!txn || !store_note_report(gateway_instance(gateway), json_int(report, "seq"), &is_new, error))
-        return false;
-    for (GSList *item = extensions; item && is_new; item = item->next) {
-        const LinkExtension *extension = item->data;
-
-        if (extension->report && !extension->report(report, error))
-            return false;
-    }
-    return txn_commit(txn, error);
-}
-
 static void on_report(Gateway *gateway, const cJSON *report)
 {
-    g_autoptr(GError) error = NULL;
     const cJSON *id = NULL;
 
     cJSON_ArrayForEach (id, json_item(report, "active")) {
@@ -192,10 +175,6 @@ static void on_report(Gateway *gateway, const cJSON *report)
 
         if (is_published(sandbox) && sandbox->record.state == SANDBOX_RUNNING)
             sandbox_touch(sandbox);
-    }
-    if (!apply_report(gateway, report, &error)) {
-        log_error("gateway report not stored", "error", error->message);
-        return;
     }
 
     cJSON *ack = message_new("ack");

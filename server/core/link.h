@@ -11,8 +11,6 @@ typedef struct {
     void (*config)(cJSON *message);
     void (*sandbox)(const Sandbox *sandbox, cJSON *message);
     void (*tenant)(const char *tenant, cJSON *message);
-    /* Each report once, inside the transaction that notes it. */
-    bool (*report)(const cJSON *report, GError **error);
     /* A message of a type that the link itself does not know. */
     void (*message)(const char *type, const cJSON *message);
 } LinkExtension;

@@ -281,7 +281,9 @@ cJSON *secret_save(const char *tenant, const Sandbox *sandbox, const char *name,
 
     g_autoptr(cJSON) all = store_list_secrets(tenant, id_of(sandbox), error);
     if (cJSON_GetArraySize(all) > MAX_SECRETS || (all && printed_size(all) > MAX_STORED_BYTES))
-        return FAIL_NULL(error, ERROR_INVALID, "a %s can have at most %d secrets, of %zu KiB together once encrypted", sandbox ? "sandbox" : "tenant", MAX_SECRETS, MAX_STORED_BYTES / KIB);
+        return FAIL_NULL(error, ERROR_INVALID,
+                         "a %s can have at most %d secrets, of %zu KiB together once encrypted",
+                         sandbox ? "sandbox" : "tenant", MAX_SECRETS, MAX_STORED_BYTES / KIB);
     return all && txn_commit(txn, error) ? describe(row) : NULL;
 }
 

@@ -151,7 +151,8 @@ bool swap_write_request(const Swap *swap, const Head *request, GString *out, GEr
         if (!is_bound(secret, swap->host))
             continue;
         if (++bound > MAX_SECRETS_PER_HOST)
-            return FAIL(error, ERROR_TOO_LARGE, "more than %d secrets are bound to %s", MAX_SECRETS_PER_HOST, swap->host);
+            return FAIL(error, ERROR_TOO_LARGE, "more than %d secrets are bound to %s", MAX_SECRETS_PER_HOST,
+                        swap->host);
         scrub_hide(swap->scrub, json_string(secret, "value"));
     }
     return true;

@@ -338,7 +338,9 @@ static bool read_response_body(Exchange *exchange, GError **error)
     Message *response = &exchange->response;
     RelaySocket *upstream = exchange->upstream;
 
-    if (exchange->now.handler->filter_response ? !read_for_filter(exchange, error) : !message_read_body(response, upstream->in, on_response_bytes, exchange, error))
+    if (exchange->now.handler->filter_response
+            ? !read_for_filter(exchange, error)
+            : !message_read_body(response, upstream->in, on_response_bytes, exchange, error))
         return false;
     if (response->head.body == BODY_UNTIL_CLOSE && upstream->ended && !upstream->reset && !upstream->in->len)
         response->complete = true;

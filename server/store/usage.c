@@ -2,13 +2,11 @@
 
 #include "store/sql.h"
 
-#define SUM(column) "ifnull(sum(" column "), 0) AS " column ", "
 #define SUMS                                                                                                 \
-    SUM("calls")                                                                                             \
-    SUM("estimated_calls") SUM("unpriced_calls") SUM("input") SUM("output") SUM("reasoning")                 \
-        SUM("cache_read")                                                                                    \
-            SUM("cache_write") "ifnull(sum(input + output + cache_read + cache_write), 0) AS total, "        \
-                               "round(total(cost), 9) AS cost"
+    "total(calls) AS calls, total(estimated_calls) AS estimated_calls, "                                     \
+    "total(unpriced_calls) AS unpriced_calls, total(input) AS input, total(output) AS output, "              \
+    "total(reasoning) AS reasoning, total(cache_read) AS cache_read, total(cache_write) AS cache_write, "    \
+    "total(input + output + cache_read + cache_write) AS total, round(total(cost), 9) AS cost"
 #define TEXT(name) SQL_TEXT(json_string(entry, name) ?: "")
 #define COUNT(name) SQL_INT(json_int(entry, name))
 

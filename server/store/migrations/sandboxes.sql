@@ -67,7 +67,7 @@ CREATE TABLE events (
     PRIMARY KEY (tenant_id, number)
 ) STRICT;
 
--- The last report applied from each gateway process.
+-- The last usage report applied from each gateway process.
 CREATE TABLE gateways (
     instance TEXT PRIMARY KEY,
     seq INTEGER NOT NULL,
