@@ -68,15 +68,13 @@ static void add_previews(cJSON *json, const Sandbox *sandbox, const cJSON *ports
     const SandboxRecord *record = &sandbox->record;
     cJSON *preview = cJSON_AddObjectToObject(json, "preview");
     cJSON *urls = cJSON_AddObjectToObject(json, "preview_urls");
-    int main_port = ports->child ? ports->child->valueint : DEFAULT_WEB_PORT;
+    int main_port = ports->child ? sandbox_main_port(sandbox) : DEFAULT_WEB_PORT;
     const cJSON *port = NULL;
 
     cJSON_ArrayForEach (port, ports) {
         g_autofree char *url = hosts_preview_url(&config.hosts, record->id, port->valueint);
 
         json_add_string(urls, LOG_INT(port->valueint), url);
-        if (port->valueint == record->web_port)
-            main_port = port->valueint;
     }
 
     const char *url = json_string(urls, LOG_INT(main_port));

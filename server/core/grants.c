@@ -26,16 +26,15 @@ static bool read_port(const Sandbox *sandbox, const cJSON *fields, int64_t *port
 {
     g_autoptr(cJSON) exposed = sandbox_exposed_ports(sandbox);
     const cJSON *item = NULL;
-    int64_t asked = 0;
 
-    if (!json_read_int(fields, "port", 1, UINT16_MAX, &asked, error))
+    *port = sandbox_main_port(sandbox);
+    if (!json_read_int(fields, "port", 1, UINT16_MAX, port, error))
         return false;
     cJSON_ArrayForEach (item, exposed)
-        if (asked ? item->valueint == asked : !*port || item->valueint == sandbox->record.web_port)
-            *port = item->valueint;
-    if (!*port && asked)
-        return FAIL(error, ERROR_INVALID, "the sandbox does not expose port %d", (int)asked);
-    return *port || FAIL(error, ERROR_CONFLICT, "the sandbox exposes no port");
+        if (item->valueint == *port)
+            return true;
+    return *port ? FAIL(error, ERROR_INVALID, "the sandbox does not expose port %d", (int)*port)
+                 : FAIL(error, ERROR_CONFLICT, "the sandbox exposes no port");
 }
 
 static cJSON *read_row(const Kind *kind, const Sandbox *sandbox, const cJSON *fields, GError **error)

@@ -121,6 +121,17 @@ cJSON *sandbox_exposed_ports(const Sandbox *sandbox)
     return ports;
 }
 
+int sandbox_main_port(const Sandbox *sandbox)
+{
+    g_autoptr(cJSON) ports = sandbox_exposed_ports(sandbox);
+    const cJSON *port = NULL;
+
+    cJSON_ArrayForEach (port, ports)
+        if (port->valueint == sandbox->record.web_port)
+            return port->valueint;
+    return ports->child ? ports->child->valueint : 0;
+}
+
 char *sandbox_guest_token(const Sandbox *sandbox)
 {
     return key_derive_token(&secrets_key, "guest", sandbox->record.nonce);

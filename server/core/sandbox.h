@@ -57,6 +57,8 @@ bool sandbox_is_awake(const Sandbox *sandbox);
 Limits sandbox_limits(const SandboxRecord *record);
 /* The ports that previews may reach, as a new array. */
 cJSON *sandbox_exposed_ports(const Sandbox *sandbox);
+/* Of those, the web port or else the first; 0 if there is none. */
+int sandbox_main_port(const Sandbox *sandbox);
 char *sandbox_guest_token(const Sandbox *sandbox);
 /* What stands in for a provider's key inside this sandbox. */
 char *sandbox_placeholder(const Sandbox *sandbox);
