@@ -1,30 +1,15 @@
 #include "api/guard.h"
 #include "api/server.h"
-#include "gateway/gateway.h"
-#include "lib/footprint.h"
+#include "lib/daemon.h"
 #include "version.h"
 
 #include <signal.h>
 #include <stdio.h>
-#include <sys/resource.h>
 
 static int report(const GError *error)
 {
     fprintf(stderr, "sandboxd: %s\n", error->message);
     return 1;
-}
-
-static bool prepare_daemon(const char *name, GError **error)
-{
-    struct rlimit descriptors;
-
-    footprint_limit();
-    signal(SIGPIPE, SIG_IGN);
-    if (getrlimit(RLIMIT_NOFILE, &descriptors) == 0) {
-        descriptors.rlim_cur = descriptors.rlim_max;
-        setrlimit(RLIMIT_NOFILE, &descriptors);
-    }
-    return log_init(name, error);
 }
 
 static void on_drained(void *data, const GError *error)
@@ -48,7 +33,7 @@ static int run_serve(void)
     ev_signal_init(&interrupt, on_signal, SIGINT);
     ev_signal_start(EV_DEFAULT, &terminate);
     ev_signal_start(EV_DEFAULT, &interrupt);
-    if (!prepare_daemon("control", &error) || !core_check(&error) || !server_start(&error) ||
+    if (!daemon_prepare("control", &error) || !core_check(&error) || !server_start(&error) ||
         !core_start(&error))
         return report(error);
     log_info("serving", "version", VERSION, "api", config.api_bind);
@@ -60,8 +45,12 @@ static int run_serve(void)
 static int run_gateway(void)
 {
     g_autoptr(GError) error = NULL;
+    g_autofree char *self = g_file_read_link("/proc/self/exe", &error);
+    g_autofree char *program = self ? g_strconcat(self, "-gateway", NULL) : NULL;
 
-    return prepare_daemon("gateway", &error) ? gateway_main() : report(error);
+    if (program && execl(program, program, NULL) < 0)
+        error_set_errno(&error, "run %s", program);
+    return report(error);
 }
 
 static int run_check_config(void)

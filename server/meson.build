@@ -10,4 +10,4 @@ configure_file(
   output: 'version.h',
   configuration: {'VERSION': '"@0@"'.format(meson.project_version()), 'COMMIT': '"@0@"'.format(get_option('commit'))},
 )
-executable('sandboxd', 'main.c', dependencies: [api_dep, gateway_dep], install: true)
+executable('sandboxd', 'main.c', dependencies: api_dep, install: true)

@@ -37,3 +37,4 @@ gateway = static_library(
   dependencies: gateway_dependencies,
 )
 gateway_dep = declare_dependency(link_with: gateway, dependencies: gateway_dependencies)
+executable('sandboxd-gateway', 'main.c', dependencies: gateway_dep, install: true)

@@ -6,27 +6,28 @@ export default async function (bench) {
   const vite = await viteBaseline(bench);
   bench.after(() => restartStack());
 
-  async function baseline() {
+  const baseline = (run) => async () => {
     await quiet();
-    const ms = await timed(vite.run);
-    await vite.remove();
+    const ms = await timed(run);
+    await vite.reset();
     return ms;
-  }
+  };
 
   async function ours() {
     let id;
-    await quiet();
+    await poolFull().then(quiet);
     const ms = await timed(async () => visit((id = await create())));
     await remove(id);
     return ms;
   }
 
   await restartStack({ SANDBOXD_POOL: 'react-vite=0' });
-  await poolFull();
-  const [cold, run] = await alternate(15, ours, baseline);
-  bench.row({ name: 'create until Vite answers, pool empty', ours: cold, baseline: run, against: 'docker run', faster: 1 });
-
+  const [cold, fresh, filled] = await alternate(11, ours, baseline(vite.runFresh), baseline(vite.run));
   await restartStack({ SANDBOXD_POOL: 'react-vite=1' });
-  const [pooled, runAgain] = await alternate(12, () => poolFull().then(ours), () => poolFull().then(baseline));
-  bench.row({ name: 'create until Vite answers, from the pool', ours: pooled, baseline: runAgain, against: 'docker run', faster: 20 });
+  const [pooled] = await alternate(9, ours);
+
+  const name = 'create until Vite answers';
+  bench.row({ name: `${name}, from the pool`, ours: pooled, baseline: fresh, against: 'docker run', faster: 20 });
+  bench.row({ name: `${name}, pool empty`, ours: cold, baseline: fresh, against: 'docker run', faster: 1 });
+  bench.row({ name: 'the same, beside a home filled in advance', ours: cold, baseline: filled, against: 'docker run', faster: 1 });
 }

@@ -1,10 +1,12 @@
-#include "lib/footprint.h"
+#include "lib/daemon.h"
 
-#include "lib/base.h"
+#include "lib/log.h"
 
 #include <link.h>
 #include <malloc.h>
+#include <signal.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 
 #define START_UP_S 1.5
 #define TRIM_INTERVAL_S 5
@@ -36,12 +38,19 @@ static void on_tick(struct ev_loop *loop, ev_timer *timer, int events)
     started = true;
 }
 
-void footprint_limit(void)
+bool daemon_prepare(const char *name, GError **error)
 {
     static ev_timer timer;
+    struct rlimit descriptors;
 
+    signal(SIGPIPE, SIG_IGN);
+    if (getrlimit(RLIMIT_NOFILE, &descriptors) == 0) {
+        descriptors.rlim_cur = descriptors.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &descriptors);
+    }
     /* Threads here allocate little, and each arena of their own would keep its peak. */
     mallopt(M_ARENA_MAX, 1);
     ev_timer_init(&timer, on_tick, START_UP_S, TRIM_INTERVAL_S);
     ev_timer_start(EV_DEFAULT, &timer);
+    return log_init(name, error);
 }
