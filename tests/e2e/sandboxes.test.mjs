@@ -1,6 +1,7 @@
 // Creating, reading, changing and deleting sandboxes, in both route families.
 import assert from 'node:assert/strict';
 import { existsSync, readdirSync } from 'node:fs';
+import { totalmem } from 'node:os';
 import { test } from 'node:test';
 import {
   anonymous, api, client, containerOf, createSandbox, docker, eventually, exec, otherTenant, preview, request, restartStack, sh,
@@ -214,7 +215,8 @@ test('settings are checked, belong to the operator, and outlast a restart; a fai
   await patch({}, 400);
   assert.match((await patch({ lifecycle: { idle_threshold_seconds: 59 } }, 400)).text, /idle_threshold_seconds/);
   assert.match((await patch({ limits: { memory_mb: 300 }, networking: { preview_domain: 'x' } }, 400)).text, /preview_domain/);
-  assert.notEqual((await api.get('/v1/settings')).body.limits.memory_mb, 300);
+  const halfTheHost = Math.floor(totalmem() / 2 ** 21);
+  assert.equal((await api.get('/v1/settings')).body.limits.memory_mb, Math.min(halfTheHost, 10240));
   await patch({ limits: { memory_mb: 256 } }, 403, otherTenant);
   await patch({ limits: { memory_mb: 256 }, lifecycle: { keepalive_max_seconds: 100 } }, 200);
 

@@ -151,6 +151,8 @@ test('under pressure, sleepers are paged out and stopped before the awake, and a
 test('a task that is stopped in an emergency says why', async (t) => {
   await restartStack();
   const { id } = await createSandbox(t, STATIC);
+  // A process that ignores the signal gives the guest time to report its agent's death.
+  await sh(id, 'setsid --fork bash -c \'trap "" TERM; sleep 600\' </dev/null &>/dev/null');
   const task = (await api.post(`/v1/sandboxes/${id}/tasks`, { prompt: 'RUN: touch ~/began; sleep 600', agent: 'claude-code' }, { expect: 202 })).body;
   await eventually(() => sh(id, 'ls ~/began'), { timeout: 120_000 });
 
