@@ -11,8 +11,9 @@ body = json.dumps({'model': 'claude-sonnet-4-6', 'max_tokens': 1000, 'stream': T
                    'messages': [{'role': 'user', 'content': 'hello'}]}).encode()
 urls = [urllib.parse.urlsplit(url) for url in places[::2]]
 clients = [(http.client.HTTPConnection(url.netloc), url.path, key, []) for url, key in zip(urls, places[1::2])]
-for _ in range(200):
-    for client, path, key, samples in clients:
+for turn in range(400):
+    for client, path, key, samples in clients[::1 if turn % 2 else -1]:
+        time.sleep(0.003)
         start = time.perf_counter()
         client.request('POST', path + '/v1/messages', body, {'x-api-key': key})
         reply = client.getresponse()
