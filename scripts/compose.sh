@@ -107,7 +107,7 @@ public_host() {
 public_url() {
     local scheme=http port
     port=$(setting HTTP_PORT 80)
-    [[ ! $(setting PREVIEW_TLS) =~ ^(1|true|yes|on)$ ]] || scheme=https
+    [[ ! $(setting PREVIEW_TLS | tr "[:upper:]" "[:lower:]") =~ ^(1|true|yes|on)$ ]] || scheme=https
     scheme=$(setting PREVIEW_URL_SCHEME $scheme)
     [[ $scheme == http && $port != 80 ]] || port=
     echo "$scheme://$(public_host "$1")${port:+:$port}"

@@ -155,7 +155,7 @@ static bool take_id(SandboxRecord *record, const char *text, GError **error)
 
     const Sandbox *before = sandbox_lookup(id.text);
     if (!before)
-        return true;
+        return store_check_id_unused(record->tenant, id.text, error);
     if (before->record.state != SANDBOX_RETAINED || !str_equal(before->record.tenant, record->tenant))
         return FAIL(error, ERROR_CONFLICT, "the id %s is in use", id.text);
     if (!str_equal(before->record.external_user_id, record->external_user_id))

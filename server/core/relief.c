@@ -113,6 +113,9 @@ static void take(Sandbox *victim, Action action)
         return;
     }
     g_hash_table_insert(pass.tried, g_strdup(id), GINT_TO_POINTER(lookup(pass.tried, victim) | 1 << action));
+    /* Marks the stop as unwanted, so that it is started again once there is room. */
+    if (action >= ACT_FORCE && victim->record.always_on)
+        str_set(&victim->record.error_message, REASON);
     if (action == ACT_DELETE)
         sandbox_delete(victim, false, NULL, take_next, NULL);
     else if (action == ACT_PAGE_OUT)

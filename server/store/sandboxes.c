@@ -167,6 +167,14 @@ bool store_delete_sandbox(const char *id, GError **error)
     return sql_run(error, "DELETE FROM sandboxes WHERE id = ?", SQL_TEXT(id));
 }
 
+bool store_check_id_unused(const char *tenant, const char *id, GError **error)
+{
+    g_autoptr(cJSON) rows = sql_all(error, "SELECT id FROM used_ids WHERE id = ? AND tenant_id != ?",
+                                    SQL_TEXT(id), SQL_TEXT(tenant));
+
+    return rows && (!rows->child || FAIL(error, ERROR_CONFLICT, "the id %s is in use", id));
+}
+
 bool store_load_sandboxes(void (*on_record)(SandboxRecord *record), GError **error)
 {
     /* In pages, since the heap would not shrink again after holding every row at once. */

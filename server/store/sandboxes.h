@@ -57,6 +57,8 @@ SandboxRecord sandbox_record_steal(SandboxRecord *record);
 
 bool store_save_sandbox(const SandboxRecord *record, GError **error);
 bool store_delete_sandbox(const char *id, GError **error);
+/* ERROR_CONFLICT if a sandbox of another tenant once had this id. */
+bool store_check_id_unused(const char *tenant, const char *id, GError **error);
 /* Every tenant's, for start-up. The callback may steal the record. */
 bool store_load_sandboxes(void (*on_record)(SandboxRecord *record), GError **error);
 

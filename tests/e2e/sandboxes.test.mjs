@@ -84,6 +84,7 @@ test('the unversioned DELETE keeps the workspace for the same id, tenant and use
   assert.equal((await otherTenant.post('/external-users/u%2F1/purge')).body.purged_count, 0);
   assert.equal((await api.post('/external-users/u%2F1/purge')).body.purged_count, 1);
   assert.ok(!existsSync(home));
+  await otherTenant.post('/sandbox', fields, { expect: 409 });
 });
 
 test('a project has one sandbox, a key makes a create safe to repeat, and lists are paged', async () => {

@@ -51,6 +51,15 @@ CREATE INDEX sandboxes_by_user ON sandboxes (tenant_id, external_user_id, create
 CREATE INDEX sandboxes_by_project ON sandboxes (tenant_id, external_project_id, created_at, id);
 CREATE UNIQUE INDEX sandboxes_by_key ON sandboxes (tenant_id, idempotency_key) WHERE idempotency_key IS NOT NULL;
 
+-- An id names preview hosts, with their links and what browsers stored for them, so it stays with its tenant.
+CREATE TABLE used_ids (
+    id TEXT PRIMARY KEY,
+    tenant_id TEXT NOT NULL
+) STRICT, WITHOUT ROWID;
+CREATE TRIGGER sandbox_id_stays_used AFTER DELETE ON sandboxes WHEN old.tenant_id IS NOT NULL BEGIN
+    REPLACE INTO used_ids VALUES (old.id, old.tenant_id);
+END;
+
 CREATE TABLE events (
     tenant_id TEXT NOT NULL REFERENCES tenants ON DELETE CASCADE,
     number INTEGER NOT NULL, -- counts from 1 within the tenant
