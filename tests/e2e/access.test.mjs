@@ -1,7 +1,7 @@
 // Every route in the server's table, called by those who must not get through.
 import assert from 'node:assert/strict';
 import { before, test } from 'node:test';
-import { anonymous, api, client, createKey, createLogin, createSandbox, createToken, docker, open, read } from '../lib/index.mjs';
+import { actingFor, anonymous, api, client, createKey, createLogin, createSandbox, createToken, docker, open, read } from '../lib/index.mjs';
 import { HARMLESS, IDEMPOTENT, INPUTS, MAY_BE_EMPTY, OPEN } from './access/fixtures.mjs';
 import { createWorld, fill, parametersOf } from './access/world.mjs';
 
@@ -93,7 +93,7 @@ test('nobody, a made-up key and a revoked key get 401', async () => {
 test("another tenant, and the operator unless it acts for the owner, find none of the owner's objects", async () => {
   for (const caller of [intruder.owner, api]) {
     await forEach(routesWithObjects.filter(({ access }) => access !== 'operator'), async (route, values) => {
-      // It has its own of that name, so there is no refusal to look at. The last test shows that no harm came of it.
+      // It has its own of that name, so there is no refusal to look at. A later test shows that no harm came of it.
       if (parametersOf(route.path)[0].fixture.chosen) return caller === api || attempt(caller, route, values);
       const reply = await refusal(caller, route, values);
       if (caller === api && reply.status === 403) return;
@@ -102,7 +102,7 @@ test("another tenant, and the operator unless it acts for the owner, find none o
   }
 });
 
-test("nor does it find them under an object of its own", async () => {
+test('nor does it find them under an object of its own', async () => {
   await forEach(routesWithObjects, async (route, values) => {
     for (const [position, { fixture }] of parametersOf(route.path).entries()) {
       if (position === 0 || fixture.chosen) continue;
@@ -151,4 +151,16 @@ test("a preview's page gets nowhere with the owner's cookie", async () => {
 
 test('after all that, the owner has all that it had', async () => {
   assert.deepEqual(await victimsView(), viewBefore);
+});
+
+test("a tenant made under a deleted one's id is as new", async (t) => {
+  await api.delete(victim.tenant.path, { expect: 204 });
+  await api.post('/v1/tenants', { id: victim.tenant.id }, { expect: 201 });
+  const { body: fresh } = await api.post('/v1/tenants', {}, { expect: 201 });
+  t.after(() => api.delete(`/v1/tenants/${fresh.id}`));
+  const view = async (id, route) => (await attempt(actingFor(id), route, [])).text.replaceAll(id, '').replace(/[\d-]+T[\d:]+Z/g, '');
+
+  await forEach(routes.filter(({ method, path, access }) => method === 'GET' && !path.includes('{') && access !== 'operator'), async (route) =>
+    assert.equal(await view(victim.tenant.id, route), await view(fresh.id, route)),
+  );
 });

@@ -205,7 +205,7 @@ test('revoking, expiry and suspension end open streams and terminals, and only t
     await Promise.all(streams.map(({ ended }) => ended));
     await Promise.all(callers.map((caller) => caller.get(`/v1/sandboxes/${id}`, { expect: 401 })));
   }
-  await (await openStreams(await createToken(tenant.admin, id, { ttl_s: 5 }), id)).ended;
+  await (await openStreams(await createToken(tenant.admin, id, { ttl_s: 8 }), id)).ended;
 
   assert.ok(bystander.isOpen());
   await api.patch(tenant.path, { status: 'suspended' }, { expect: 200 });
