@@ -52,6 +52,12 @@ static void work_cancel(Call *call)
     ((Work *)call)->done = NULL;
 }
 
+/* A job whose thread could not be started stays queued, for the pool's other threads if it has any. */
+static bool is_stranded(GThreadPool *pool)
+{
+    return g_thread_pool_get_num_threads(pool) == 0 && g_thread_pool_unprocessed(pool) > 0;
+}
+
 Call *work_start(WorkLane lane, WorkFn *run, void *job, GDestroyNotify free_job, DoneFn *done, void *data)
 {
     Work *work = g_new(Work, 1);
@@ -71,9 +77,11 @@ Call *work_start(WorkLane lane, WorkFn *run, void *job, GDestroyNotify free_job,
     if (g_thread_pool_unprocessed(pools[lane]) >= MAX_WAITING) {
         work->error = error_new(ERROR_UNAVAILABLE, "too much work is queued; try again");
         hand_back(work);
-    } else {
-        /* If no thread can be started, the job stays queued for the next one. */
-        g_thread_pool_push(pools[lane], work, NULL);
+    } else if (!g_thread_pool_push(pools[lane], work, NULL) && is_stranded(pools[lane])) {
+        g_thread_pool_free(g_steal_pointer(&pools[lane]), true, false);
+        work->error =
+            error_new(ERROR_UNAVAILABLE, "cannot start a thread: at the limit of processes or memory");
+        hand_back(work);
     }
     return &work->call;
 }

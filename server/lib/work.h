@@ -16,5 +16,6 @@ typedef enum {
 typedef bool WorkFn(void *job, GError **error);
 
 /* `job` is freed with `free_job` (if not NULL) on the loop, after `done` (if not NULL) has run. A cancel only
- * drops the callback: the job still runs. A lane with 4,096 jobs waiting fails with ERROR_UNAVAILABLE. */
+ * drops the callback: the job still runs. A lane with 4,096 jobs waiting, or for which no thread can be
+ * started, fails with ERROR_UNAVAILABLE. */
 Call *work_start(WorkLane lane, WorkFn *run, void *job, GDestroyNotify free_job, DoneFn *done, void *data);

@@ -29,6 +29,7 @@ unit_tests = {
   'share': [gateway_dep],
   'tree': [runtime_dep],
   'volumes': [runtime_dep],
+  'work': [lib_dep],
   'yaml': [lib_dep],
 }
 
