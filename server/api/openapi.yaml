@@ -1640,6 +1640,7 @@ paths:
         - { $ref: "#/components/parameters/FileRoot" }
         - { name: to, in: query, required: true, schema: { type: string } }
         - { name: overwrite, in: query, schema: { type: boolean } }
+        - { $ref: "#/components/parameters/IfMatch" }
       responses:
         "200": { $ref: "#/components/responses/FileInfo" }
         default: { $ref: "#/components/responses/Error" }

@@ -162,6 +162,8 @@ test('If-Match keeps an editor from overwriting another change', async () => {
   await write('edit/a', 'mine', stale);
   await write('edit/new/b', 'mine', stale);
   await call('DELETE', 'files', { path: 'edit/a' }, stale);
+  await write('draft', 'mine');
+  await call('POST', 'files/move', { path: 'draft', to: 'edit/a', overwrite: true }, stale);
   assert.equal(await run('echo $(ls -A edit) $(cat edit/a)'), 'a two');
 
   const headers = { 'if-match': (await stat('edit/a')).etag };

@@ -102,6 +102,24 @@ test('parts arrive in any order, and the file appears only when whole', async ()
   await call('GET', upload.route, {}, { expect: 404 });
 });
 
+test('a condition given when an upload begins still holds when it is completed', async () => {
+  const { etag } = (await write('contested', 'first')).body;
+  const { id: upload } = (await call('POST', 'files/uploads', { path: 'contested' }, { headers: { 'if-match': etag }, expect: 201 })).body;
+  await call('PUT', `files/uploads/${upload}`, { offset: 0 }, { body: 'editor' });
+  await run('printf agent >contested');
+  await call('POST', `files/uploads/${upload}/complete`, {}, { expect: 412 });
+  assert.equal((await read('contested')).text, 'agent');
+  await call('POST', `files/uploads/${upload}/complete`, {}, { headers: { 'if-match': '*' } });
+  assert.equal((await read('contested')).text, 'editor');
+});
+
+test('a write makes the app directory again after it was removed', async (t) => {
+  const emptied = filesOf((await createSandbox(t, { template: 'blank' })).id);
+  await emptied.run('rm -r ../app');
+  await emptied.write('src/new', 'text');
+  assert.deepEqual(await emptied.paths({ recursive: true }), ['src', 'src/new']);
+});
+
 test('an archive can go up in parts', async () => {
   const archive = await madeBy('zip -qr $OUT src');
   const upload = await startUpload({ path: 'unpacked', unpack: true });
@@ -169,4 +187,19 @@ test('on a full disk a write fails whole, and export and delete work', async () 
   await call('DELETE', 'files', { root, path: 'filler' }, { expect: 204 });
   await call('PUT', 'files', { root, path: 'full/new' }, { body: randomBytes(MIB) });
   assert.deepEqual(await paths({ root, path: 'full' }), ['full/kept', 'full/new']);
+});
+
+test('a home at its disk limit can be woken, exported and cleared', async (t) => {
+  const full = (await createSandbox(t, { template: 'blank', limits: { disk_mb: 64 } })).id;
+  const files = filesOf(full);
+  await files.write('src/kept', 'precious');
+  await files.run('mkdir -p dist/small && ! head -c 200M /dev/urandom >dist/large');
+  await files.run('for i in $(seq 20000); do head -c 2000 /dev/urandom >dist/small/$i || exit 0; done; exit 1');
+  assert.equal((await files.write('src/kept', randomBytes(20 * MIB), { expect: 507 })).body.error.code, 'disk_full');
+
+  await api.post(`/v1/sandboxes/${full}/stop`, undefined, { expect: 200 });
+  assert.ok((await files.call('GET', 'export', { format: 'tar' })).text.includes('precious'));
+  await files.call('DELETE', 'files', { path: 'dist', recursive: true }, { expect: 204 });
+  await eventually(() => files.write('src/new', randomBytes(20 * MIB)), { interval: 1000 });
+  assert.deepEqual(await files.paths({ recursive: true }), ['src', 'src/kept', 'src/new']);
 });

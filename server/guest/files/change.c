@@ -142,6 +142,8 @@ static bool run_move(FileJob *job, GError **error)
     if (!job->force && lstat(to, &info) == 0)
         return FAIL(error, ERROR_CONFLICT, "to '%s' exists; overwrite=true replaces it", job->to.path);
 
+    if (job->options.if_match && !stage_check(to, job->to.path, &job->options, error))
+        return false;
     if (tree_make_parents(to) && rename(from, to) == 0)
         return describe(job, to, job->to.path, error);
     if (errno == EXDEV || errno == EBUSY)

@@ -20,6 +20,10 @@ bool query_place(const Request *req, const char *field, PlaceRules rules, Place 
         return FAIL(error, ERROR_INVALID,
                     "%s '%s' must be relative to the app directory, or to the folder in root", field, path);
 
+    /* The app directory is a parent like any other, if the workload has removed it. */
+    if (str_empty(root) && rules & PLACE_CHANGED)
+        g_mkdir_with_parents(config_app_dir(), 0755);
+
     place->root = g_strdup(str_empty(root) ? config_app_dir() : root);
     place->path = path_clean(path, error);
     if (!place->path)

@@ -20,7 +20,7 @@ typedef struct {
     int64_t size; /* -1 if it was not declared */
     bool unpack;
     int strip;
-    int mode;
+    WriteOptions options; /* as given at the start; those given at the end take their place */
     Stage *stage;
 
     /* Under the lock. Parts share an upload; completing or removing it needs it alone. */
@@ -37,6 +37,7 @@ static bool expiry_is_due; /* the loop's own */
 static void upload_free(Upload *upload)
 {
     place_clear(&upload->place);
+    write_options_clear(&upload->options);
     stage_free(upload->stage);
     g_array_unref(upload->received);
     g_free(upload);
@@ -149,11 +150,12 @@ static bool run_create(FileJob *job, GError **error)
                        .size = job->number,
                        .unpack = job->unpack,
                        .strip = (int)job->strip,
-                       .mode = job->options.mode,
+                       .options = job->options,
                        .stage = g_steal_pointer(&stage),
                        .received = g_array_new(false, false, sizeof(Range)),
                        .used_us = g_get_monotonic_time()};
     job->place = (Place){0};
+    job->options = (WriteOptions){0};
     g_queue_push_tail(&uploads, upload);
     job->status = 201;
     job->reply = upload_to_json(upload);
@@ -275,7 +277,11 @@ static cJSON *deliver(Upload *upload, WriteOptions *options, GError **error)
 
     g_autofree char *full = place_resolve(&upload->place, false, error);
     if (options->mode < 0)
-        options->mode = upload->mode;
+        options->mode = upload->options.mode;
+    if (!options->if_match && !options->if_none_match) {
+        options->if_match = g_strdup(upload->options.if_match);
+        options->if_none_match = g_strdup(upload->options.if_none_match);
+    }
     return full ? stage_commit(upload->stage, full, upload->place.path, options, error) : NULL;
 }
 
