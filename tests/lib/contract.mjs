@@ -19,11 +19,15 @@ const routes = Object.keys(contract.paths)
 const escape = (key) => key.replaceAll('~', '~0').replaceAll('/', '~1');
 const unescape = (key) => key.replaceAll('~1', '/').replaceAll('~0', '~');
 
-/** Throws if the contract describes this route and the reply departs from it. */
+/** Throws if the reply departs from the contract. A route that it does not describe must not exist. */
 export function checkReply(method, url, reply) {
   const verb = method.toLowerCase();
   const route = routes.find(({ template, pattern }) => pattern.test(url.split('?')[0]) && contract.paths[template][verb]);
-  if (!route) return;
+  if (!route) {
+    const isRefusal = [404, 405].includes(reply.status) && reply.headers['content-type']?.startsWith('text/plain');
+    assert.ok(isRefusal, `${method} ${url} answered ${reply.status}, but the contract does not describe it`);
+    return;
+  }
 
   const what = `${method} ${route.template} answered ${reply.status}`;
   const { responses } = contract.paths[route.template][verb];
