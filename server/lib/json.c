@@ -115,7 +115,7 @@ bool json_read_number(const cJSON *object, const char *key, double min, double m
     if (!item)
         return true;
     if (!in_range(item, min, max))
-        return FAIL(error, ERROR_INVALID, "'%s' must be a number from %g to %g", key, min, max);
+        return FAIL(error, ERROR_INVALID, "'%s' must be a number from %.15g to %.15g", key, min, max);
     *out = item->valuedouble;
     return true;
 }
