@@ -153,9 +153,10 @@ bool store_mark_reverted(const char *own, const char *revert_id, bool undo, cons
 
     if (!txn)
         return false;
+    /* Of two reverts sent at once, the second finds nothing to change, and so has nothing to undo. */
     for (char **id = ids; *id; id++)
-        if (!sql_run(error, "UPDATE tasks SET reverted_by = ? WHERE id = ?", SQL_TEXT(revert_id),
-                     SQL_TEXT(*id)))
+        if (!sql_run(error, "UPDATE tasks SET reverted_by = ? WHERE id = ? AND reverted_by IS NULL",
+                     SQL_TEXT(revert_id), SQL_TEXT(*id)))
             return false;
     return sql_run(
                error,

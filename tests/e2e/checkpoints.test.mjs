@@ -34,7 +34,7 @@ test('checkpoints', async (t) => {
   });
 
   await t.test("a revert takes the thread's later tasks with it, and can be undone", async () => {
-    await revert(first);
+    await Promise.all([revert(first), revert(first)]);
     assert.equal(await files(), original);
     const { tasks } = (await api.get(`/v1/sandboxes/${id}/tasks`)).body;
     assert.deepEqual(tasks.map((task) => [task.reverted, task.can_revert]), [[true, false], [true, false]]);
@@ -52,6 +52,18 @@ test('checkpoints', async (t) => {
     assert.equal(await inApp('cat a new ignored'), 'one\r\nmine\nmine');
     await unrevert(first);
     assert.equal(await inApp('cat a'), 'mine');
+  });
+
+  await t.test('it neither deletes nor overwrites an ignored file', async () => {
+    await revert(await change('echo other > .gitignore'));
+    assert.equal(await inApp('cat .gitignore ignored'), 'ignored\nmine');
+
+    const hiding = await change('rm new; echo new >> .gitignore');
+    await inApp('echo secret > new');
+    assert.deepEqual((await revert(hiding, {}, 409)).error.conflicts, ['new']);
+    await revert(hiding, { force: true });
+    await unrevert(hiding);
+    assert.equal(await inApp('cat new'), 'secret');
   });
 
   await t.test("the user's repositories are as they were", async () => {

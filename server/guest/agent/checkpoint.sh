@@ -91,6 +91,28 @@ show() {
     git --literal-pathspecs -c core.quotePath=false diff-tree -r --raw --numstat --patch "$found" "$tree" -- "$2"
 }
 
+# Adds to $tree the ignored files that lie where the given tree has a file, since git would write over them.
+record_ignored_in_the_way() {
+    git diff-tree -r -z --name-only --diff-filter=A "$tree" "$1" |
+        xargs -0 -r git --literal-pathspecs ls-files -z --others -- | git update-index -z --add --stdin
+    tree=$(git write-tree)
+}
+
+# Prints the paths that the second tree has and the first would have ignored: they may be older than both.
+# shellcheck disable=SC2030 # the variables are for this subshell alone
+unignored_paths() (
+    changed_paths "$1" "$2" | grep -qE '(^|/)\.gitignore"?$' || exit 0
+    export GIT_INDEX_FILE="$GIT_DIR/rules/.git-index" GIT_WORK_TREE="$GIT_DIR/rules"
+    rm -rf "$GIT_WORK_TREE"
+    mkdir "$GIT_WORK_TREE"
+    cd "$GIT_WORK_TREE"
+    git read-tree "$1"
+    git ls-files -z ':(glob)**/.gitignore' | git checkout-index -z --stdin
+    git read-tree "$2"
+    git ls-files --cached --ignored --exclude-standard >ignored
+    git diff-tree -r --name-only --diff-filter=A "$1" "$2" | grep -Fxf ignored || [ $? = 1 ]
+)
+
 # revert NAME FORCE 'OWN...' 'OTHERS...': puts the paths that the OWN changes touched back as they were before
 # the first, records that as NAME, and prints them. Anything else that changed those paths since, OTHERS
 # that ran alongside included, is a conflict: without FORCE, those paths are printed and nothing is done.
@@ -98,10 +120,13 @@ revert() {
     require_ref "${3%% *}-before"
     base=$found
     snapshot
+    record_ignored_in_the_way "$base"
     own=$GIT_DIR/own-paths
     foreign=$GIT_DIR/foreign-paths
+    spared=$GIT_DIR/spared-paths
     : >"$own"
     : >"$foreign"
+    : >"$spared"
 
     last=$base
     for name in $3; do
@@ -112,6 +137,7 @@ revert() {
         find_ref "$name-after"
         # Of a task that was cut short, nobody knows which later changes are its own.
         changed_paths "$last" "${found:-$tree}" >>"$own"
+        unignored_paths "$last" "${found:-$tree}" >>"$spared"
         last=${found:-$last}
     done
     changed_paths "$last" "$tree" >>"$foreign"
@@ -122,13 +148,16 @@ revert() {
         [ -z "$last" ] || changed_paths "$last" "${found:-$tree}" >>"$foreign"
     done
 
+    # shellcheck disable=SC2031 # as above
     target=$(
         export GIT_INDEX_FILE="$GIT_DIR/revert-index"
         rm -f "$GIT_INDEX_FILE.lock"
         git read-tree "$tree"
         git diff-tree -r "$tree" "$base" | awk -F '\t' '
-            FILENAME != "-" { own[$0]; next }
-            $2 in own { split($1, entry, " "); print entry[2], entry[4] "\t" $2 }' "$own" - |
+            FILENAME == ARGV[1] { own[$0]; next }
+            FILENAME == ARGV[2] { spared[$0]; next }
+            $2 in spared && $1 ~ /D$/ { next }
+            $2 in own { split($1, entry, " "); print entry[2], entry[4] "\t" $2 }' "$own" "$spared" - |
             git update-index --index-info
         git write-tree
     )
