@@ -15,8 +15,8 @@ bool gateways_listen(const GatewayHandler *handler, GError **error);
 /* {"type": type} */
 cJSON *message_new(const char *type);
 
-/* Takes the message. A NULL gateway means every one. */
-void gateways_send(Gateway *gateway, cJSON *message);
+/* Takes the message. With `only` NULL, it goes to every one. */
+void gateways_send(Gateway *only, cJSON *message);
 
 /* Takes the message, adds a `ref`, and is done when every gateway has answered with it or is gone. One that
  * takes longer than `timeout_s` is dropped, and gets the whole table again when it is back. An answer with

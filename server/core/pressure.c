@@ -40,9 +40,9 @@ static int64_t share_mb(const HostMemory *memory, double percent)
 double pressure_available_percent(void)
 {
     HostMemory memory = measure();
+    int64_t per_mille = memory.available_mb * 1000 / MAX(memory.total_mb, 1);
 
-    return (double)(memory.available_mb * 1000 / MAX(memory.total_mb, 1)) /
-           10; // NOLINT(bugprone-integer-division): to one decimal
+    return (double)per_mille / 10;
 }
 
 static bool is_resident(const Sandbox *sandbox)

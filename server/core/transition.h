@@ -37,7 +37,7 @@ struct Transition {
 Call *transition_start(Sandbox *sandbox, const Plan *plan, void *context, DoneFn *done, void *data);
 
 /* A DoneFn whose data is the transition. */
-void transition_next(void *transition, const GError *error);
+void transition_next(void *data, const GError *error);
 
 /* For a step: run this step again when its call is done. */
 void transition_repeat_step(Transition *transition);

@@ -39,7 +39,7 @@ void waiters_move(Waiters *to, Waiters *from);
 typedef struct Batch Batch;
 Batch *batch_new(void);
 Batch *batch_add(Batch *batch);
-void batch_done(void *batch, const GError *error);
+void batch_done(void *data, const GError *error);
 /* Takes the batch, and calls back with the first error once all are done. A cancel only drops the callback.
  */
 Call *batch_wait(Batch *batch, DoneFn *done, void *data);
