@@ -34,7 +34,7 @@ static void on_patience_over(void *data, const GError *unused)
     Run *run = data;
 
     run->fault_timer = NULL;
-    run_stop(run, fault_for(run->fault_status)->cause, NULL);
+    run_stop(run, fault_for(run->fault_status)->cause);
 }
 
 static void note_status(Run *run, int status, int64_t retry_after_s)

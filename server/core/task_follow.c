@@ -81,8 +81,10 @@ static bool on_line(void *data, const char *line, size_t length)
     if (str_index(GUEST_EVENTS, type) >= 0 &&
         !run_record(run, run->next_guest_event, type, content, &error)) {
         log_error("task's event not stored yet", "task", run->id, "error", error->message);
+        /* The guest keeps its events, so a full disk can be waited out until the task's deadline. */
         call_cancel(run->pending);
-        on_interrupted(run, NULL);
+        lines_clear(&run->lines);
+        run->pending = call_after(STORE_RETRY_S, contact_guest, run);
         return false;
     }
     run->next_guest_event++;
@@ -109,7 +111,12 @@ static void on_journal_end(void *data, const HttpResponse *response, const GErro
 /* A failure is not retried here: the journal's connection fails too, and the stop is repeated after that. */
 static void on_stop_sent(void *data, const cJSON *reply, const GError *error)
 {
-    ((Run *)data)->stopping = NULL;
+    Run *run = data;
+
+    run->stopping = NULL;
+    /* The guest ignores a cause between two prompts. Kept, it would mask the next, or end a later repair. */
+    if (!error && run->stop->child)
+        g_clear_pointer(&run->stop, cJSON_Delete);
 }
 
 static void send_stop(Run *run)
@@ -120,14 +127,13 @@ static void send_stop(Run *run)
     run->stopping = guest_call(run->sandbox, "POST", path, run->stop, CALL_TIMEOUT_S, on_stop_sent, run);
 }
 
-void run_stop(Run *run, const char *cause, const char *message)
+void run_stop(Run *run, const char *cause)
 {
     if (run->stop && (cause || !run->stop->child))
         return;
     cJSON_Delete(run->stop);
     run->stop = cJSON_CreateObject();
     json_add_string(run->stop, "cause", cause);
-    json_add_string(run->stop, "message", message);
     if (!cause)
         set_deadline(run, STOP_ALLOWANCE_S);
     send_stop(run);
@@ -211,6 +217,7 @@ static void on_awake(void *data, const GError *wake_error)
     if (error_is(wake_error, ERROR_CAPACITY)) {
         queue_release(run, false);
         run->state = RUN_QUEUED;
+        run->phase = "queued";
         run->not_before = now_ms() + NO_MEMORY_RETRY_MS;
         queue_changed();
         waiters_finish(&run->watchers, NULL);
@@ -230,8 +237,6 @@ void run_start(Run *run)
 {
     run->state = RUN_WAKING;
     run->phase = "starting";
-    run->waiting_for = NULL;
-    run->position = 0;
     run->pending = sandbox_wake(run->sandbox, on_awake, run);
 }
 

@@ -10,7 +10,8 @@
 #include <string.h>
 
 #define MAX_PENDING_DECISIONS 32
-#define STORE_RETRY_S 5
+/* Or one sandbox could push all else out of its tenant's feed. */
+#define MAX_ANNOUNCED_DECISIONS 1000
 
 GQueue runs;
 
@@ -115,7 +116,7 @@ bool run_record(Run *run, int64_t guest_n, const char *type, const cJSON *data, 
     run->next_event++;
     if (checkpoint)
         str_set(&run->checkpoint_id, checkpoint);
-    if (apply_event(run, type, data)) {
+    if (apply_event(run, type, data) && run->announced_decisions++ < MAX_ANNOUNCED_DECISIONS) {
         cJSON *details = cJSON_CreateObject();
         json_add_string(details, "decision_id", short_string(data, "id", ID_LENGTH));
         run_announce(run, "decision.needed", NULL, "the agent asks for a permission", details);

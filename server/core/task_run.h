@@ -9,6 +9,8 @@
 #include "core/agents.h"
 #include "lib/lines.h"
 
+#define STORE_RETRY_S 5
+
 typedef enum {
     RUN_QUEUED,
     RUN_WAKING,
@@ -34,10 +36,11 @@ typedef struct {
     int64_t next_event;
     const char *phase;
     cJSON *decisions; /* pending */
+    int announced_decisions;
     char *checkpoint_id;
     cJSON *result;
 
-    /* In the queue. */
+    /* In the queue; kept through a wake, so that one that is refused adds no event. */
     const char *waiting_for;
     int position;
     int64_t not_before;
@@ -80,7 +83,7 @@ void run_fail(Run *run, const char *reason, const char *cause, const char *messa
 void run_start(Run *run);
 void run_reattach(Run *run);
 /* Has the guest end a running task: as failed with that cause or, for NULL, as cancelled. */
-void run_stop(Run *run, const char *cause, const char *message);
+void run_stop(Run *run, const char *cause);
 
 /* task_queue.c: starts what can start, and tells the rest their places. */
 void queue_advance(void);

@@ -15,6 +15,8 @@
 #define MAX_IMAGE_BYTES (5 * MIB)
 #define MAX_IMAGES_BYTES (15 * MIB)
 #define MAX_UNFINISHED_PER_TENANT 200
+/* They wait in the database, which no quota covers. */
+#define MAX_IMAGE_BYTES_PER_TENANT (100 * MIB)
 
 GSList *task_extensions;
 
@@ -43,15 +45,14 @@ static bool check_image(const cJSON *image, size_t *total_bytes, GError **error)
     return json_check_keys(image, (const char *[]){"media_type", "data", NULL}, error);
 }
 
-static bool read_images(const cJSON *fields, const cJSON **images, GError **error)
+static bool read_images(const cJSON *fields, const cJSON **images, size_t *total_bytes, GError **error)
 {
     const cJSON *image = NULL;
-    size_t total_bytes = 0;
 
     if (!json_read_array(fields, "images", MAX_IMAGES, images, error))
         return false;
     cJSON_ArrayForEach (image, *images)
-        if (!check_image(image, &total_bytes, error))
+        if (!check_image(image, total_bytes, error))
             return false;
     return true;
 }
@@ -84,11 +85,15 @@ static bool admit(const Sandbox *sandbox, const cJSON *thread, bool names_thread
                   GError **error)
 {
     int unfinished = 0;
+    size_t image_bytes = (size_t)json_int(options, "image_bytes");
 
     for (GList *link = runs.head; link; link = link->next) {
         const Run *run = link->data;
 
-        unfinished += str_equal(run->tenant, sandbox->record.tenant);
+        if (!str_equal(run->tenant, sandbox->record.tenant))
+            continue;
+        unfinished++;
+        image_bytes += (size_t)json_int(run->options, "image_bytes");
         if (run->sandbox == sandbox && json_bool(run->row, "implicit") && !names_thread)
             return FAIL(error, ERROR_TASK_IN_PROGRESS,
                         "task %s is still running; wait for it, cancel it, or use a thread to queue prompts",
@@ -96,6 +101,9 @@ static bool admit(const Sandbox *sandbox, const cJSON *thread, bool names_thread
     }
     if (unfinished >= MAX_UNFINISHED_PER_TENANT)
         return FAIL(error, ERROR_RATE_LIMITED, "%d tasks are unfinished already", unfinished);
+    if (image_bytes > MAX_IMAGE_BYTES_PER_TENANT)
+        return FAIL(error, ERROR_RATE_LIMITED, "unfinished tasks may have %zu MiB of images in all",
+                    MAX_IMAGE_BYTES_PER_TENANT / MIB);
 
     g_autoptr(cJSON) session = thread_session(sandbox, thread, options, error);
     return session != NULL;
@@ -105,8 +113,9 @@ static bool store_new_task(const char *id, Sandbox *sandbox, const cJSON *fields
 {
     const char *prompt = NULL;
     const cJSON *images = NULL;
+    size_t image_bytes = 0;
     if (!json_require_string(fields, "prompt", MAX_PROMPT_BYTES, &prompt, error) ||
-        !read_images(fields, &images, error))
+        !read_images(fields, &images, &image_bytes, error))
         return false;
     if (!prompt[strspn(prompt, " \t\r\n")])
         return FAIL(error, ERROR_INVALID, "'prompt' is blank");
@@ -114,7 +123,10 @@ static bool store_new_task(const char *id, Sandbox *sandbox, const cJSON *fields
     g_autoptr(Txn) txn = txn_begin(error);
     g_autoptr(cJSON) thread = txn ? thread_for_task(sandbox, fields, error) : NULL;
     g_autoptr(cJSON) options = thread ? read_options(sandbox, fields, thread, error) : NULL;
-    if (!options || !admit(sandbox, thread, !str_empty(json_string(fields, "thread_id")), options, error))
+    if (!options)
+        return false;
+    json_add_int(options, "image_bytes", (int64_t)image_bytes);
+    if (!admit(sandbox, thread, !str_empty(json_string(fields, "thread_id")), options, error))
         return false;
 
     g_autoptr(cJSON) task = cJSON_CreateObject();
@@ -167,7 +179,7 @@ static void add_progress(cJSON *json, const Run *run)
     if (!run)
         return;
     json_add_string(json, "phase", run->phase);
-    if (run->waiting_for) {
+    if (run->state == RUN_QUEUED && run->waiting_for) {
         json_add_string(json, "waiting_for", run->waiting_for);
         json_add_int(json, "queue_position", run->position);
     }
@@ -266,7 +278,7 @@ cJSON *task_events(const cJSON *task, int64_t from, int limit, GError **error)
 static void cancel_run(Run *run)
 {
     if (run->state == RUN_RUNNING)
-        run_stop(run, NULL, NULL);
+        run_stop(run, NULL);
     else
         run_fail(run, "cancelled", NULL, "the task was cancelled");
 }
@@ -277,14 +289,6 @@ void task_cancel(const char *id)
 
     if (run)
         cancel_run(run);
-}
-
-void task_abort(const char *id, const char *cause, const char *message)
-{
-    Run *run = run_find(id);
-
-    if (run && run->state == RUN_RUNNING)
-        run_stop(run, cause, message);
 }
 
 void tasks_end_thread(Sandbox *sandbox, const char *thread_id)

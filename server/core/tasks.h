@@ -28,8 +28,6 @@ cJSON *task_events(const cJSON *task, int64_t from, int limit, GError **error);
 
 /* Does nothing to a finished task. */
 void task_cancel(const char *id);
-/* Ends a running task as failed, with one of the result's `failure_cause`s. */
-void task_abort(const char *id, const char *cause, const char *message);
 /* Cancels a thread's tasks, and ends its agent with all that it started. */
 void tasks_end_thread(Sandbox *sandbox, const char *thread_id);
 

@@ -15,6 +15,7 @@ unit_tests = {
   'journal': [guest_dep],
   'json': [lib_dep],
   'store': [store_dep],
+  'task_follow': [core_dep],
   'task_result': [core_dep],
   'transition': [core_dep],
   'limiter': [lib_dep],

@@ -58,7 +58,7 @@ static bool post_stop(Request *req, GError **error)
     Turn *turn = body ? turn_find(request_param(req, "id"), error) : NULL;
 
     if (turn)
-        turn_stop(turn, json_string(body, "cause"), json_string(body, "message"));
+        turn_stop(turn, json_string(body, "cause"));
     return turn && reply_empty(req);
 }
 

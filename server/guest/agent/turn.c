@@ -353,12 +353,12 @@ static void stop(Turn *turn, const char *reason, const char *cause, const char *
     }
 }
 
-void turn_stop(Turn *turn, const char *cause, const char *message)
+void turn_stop(Turn *turn, const char *cause)
 {
     if (!cause)
         stop(turn, "cancelled", NULL, "the task was cancelled");
     else if (turn->stage == STAGE_PROMPTING) /* later, the model's troubles no longer matter */
-        stop(turn, "agent_error", cause, message);
+        stop(turn, "agent_error", cause, NULL);
 }
 
 static void on_limit(struct ev_loop *loop, ev_timer *timer, int events)
@@ -394,7 +394,7 @@ static bool make_room(const char *thread_id, GError **error)
 
         next = link->next;
         if (other->stage != STAGE_FINISHED && str_equal(other->thread_id, thread_id)) {
-            turn_stop(other, NULL, NULL);
+            turn_stop(other, NULL);
             return FAIL(error, ERROR_UNAVAILABLE, "the thread's last task is still ending");
         }
         if (other->stage == STAGE_FINISHED && g_list_length(turns) >= MAX_TURNS)

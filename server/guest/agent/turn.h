@@ -17,5 +17,5 @@ bool turn_is_running_on(const char *thread_id);
 
 Journal *turn_journal(const Turn *turn);
 /* Ends the agent and all that it started. With a cause the task fails; without, it is cancelled. */
-void turn_stop(Turn *turn, const char *cause, const char *message);
+void turn_stop(Turn *turn, const char *cause);
 bool turn_decide(Turn *turn, const char *decision_id, const cJSON *answer, GError **error);
