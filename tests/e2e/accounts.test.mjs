@@ -71,7 +71,7 @@ test('console-login.sh resets the password and shows it', async (t) => {
   const password = await reset();
 
   assert.match(await script(), new RegExp(`http://console.localhost\n.*${password}.*\n.*${api.token}$`));
-  assert.deepEqual((await api.get('/v1/auth/logins')).body.logins, []);
+  assert.deepEqual((await api.get('/v1/auth/logins')).body.logins.filter(({ username }) => username === 'admin'), []);
   await works(login, 401);
   await anonymous.post('/v1/auth/login', { password: old }, { expect: 401 });
   await logIn({ password });

@@ -21,11 +21,9 @@ export function restartStack(settings = {}) {
 
 /** What `docker inspect` says of a sandbox's container. */
 export async function containerOf(id) {
-  const ids = await docker('ps', '--all', '--quiet', '--filter', 'label=sandboxd.managed=true');
-  const containers = ids ? JSON.parse(await docker('inspect', ...ids.split('\n'))) : [];
-  const found = containers.find((container) => Object.values(container.Config.Labels).includes(id));
-  assert.ok(found, `sandbox ${id} has no container`);
-  return found;
+  const ids = await docker('ps', '--all', '--quiet', '--filter', `label=sandboxd.id=${id}`);
+  assert.ok(ids, `sandbox ${id} has no container`);
+  return JSON.parse(await docker('inspect', ...ids.split('\n')))[0];
 }
 
 /** The requests that reached the model and contain the text: `{method, url, headers, body, status, state}`. */

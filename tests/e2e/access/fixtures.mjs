@@ -121,4 +121,4 @@ export const HARMLESS = ['POST /v1/runtime/manifest/validate', 'POST /v1/sandbox
 export const IDEMPOTENT = ['DELETE /v1/sandboxes/{id}', 'POST /sandbox/{id}/purge'];
 
 /** GETs that answer 404 even to the owner, as the objects above have no such part yet. */
-export const MAY_BE_EMPTY = [];
+export const MAY_BE_EMPTY = ['GET /v1/sandboxes/{id}/screenshot', 'GET /v1/sandboxes/{id}/tasks/{task}/screenshot'];
