@@ -1,5 +1,7 @@
 #include "api/app_json.h"
 
+#include "core/repositories.h"
+
 cJSON *app_to_json(const cJSON *app)
 {
     static const char *const SHOWN[] = {
@@ -10,6 +12,7 @@ cJSON *app_to_json(const cJSON *app)
 
     for (size_t i = 0; i < G_N_ELEMENTS(SHOWN); i++)
         json_add(json, SHOWN[i], json_copy(json_item(app, SHOWN[i])));
+    repositories_describe(json_item(app, "repositories"), json);
     json_add_string(json, "current_sandbox_id", sandbox ? sandbox->record.id : NULL);
     json_add_time(json, "created_at", json_int(app, "created_at"));
     json_add_time(json, "updated_at", json_int(app, "updated_at"));

@@ -13,6 +13,7 @@ api = static_library(
     'file_routes.c',
     'forward.c',
     'forward_socket.c',
+    'git_routes.c',
     'guard.c',
     'instance_routes.c',
     'intake.c',

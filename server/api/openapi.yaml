@@ -824,6 +824,180 @@ paths:
               schema: { $ref: "#/components/schemas/ManifestReport" }
         default: { $ref: "#/components/responses/Error" }
 
+  # Git
+  /v1/git-credentials:
+    post:
+      operationId: createGitCredential
+      summary: Store a token for a git host
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [name, token]
+              additionalProperties: false
+              properties:
+                name: { type: string, maxLength: 64 }
+                token: { type: string, maxLength: 4096 }
+                host: { type: string, description: The only host that may get the token }
+                username: { type: string }
+      responses:
+        "201":
+          description: The credential
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/GitCredential" }
+        default: { $ref: "#/components/responses/Error" }
+    get:
+      operationId: listGitCredentials
+      summary: The git credentials, without their tokens
+      responses:
+        "200":
+          description: The credentials
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [credentials]
+                properties:
+                  credentials: { type: array, items: { $ref: "#/components/schemas/GitCredential" } }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/git-credentials/{credential}:
+    parameters: [{ name: credential, in: path, required: true, schema: { type: string } }]
+    delete:
+      operationId: deleteGitCredential
+      summary: Remove a git credential
+      responses:
+        "204": { description: Removed }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/apps/{id}/git/status:
+    parameters: [{ $ref: "#/components/parameters/Id" }, { $ref: "#/components/parameters/Repo" }]
+    get:
+      operationId: getAppGitStatus
+      summary: The changed files
+      responses:
+        "200": { $ref: "#/components/responses/GitStatus" }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/apps/{id}/git/diff:
+    parameters: [{ $ref: "#/components/parameters/Id" }, { $ref: "#/components/parameters/Repo" }]
+    get:
+      operationId: getAppGitDiff
+      summary: The changes against HEAD, new files included
+      parameters: [{ name: path, in: query, schema: { type: string } }]
+      responses:
+        "200": { $ref: "#/components/responses/GitDiff" }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/apps/{id}/git/log:
+    parameters: [{ $ref: "#/components/parameters/Id" }, { $ref: "#/components/parameters/Repo" }]
+    get:
+      operationId: getAppGitLog
+      summary: The commits, newest first
+      parameters:
+        - { name: limit, in: query, schema: { type: integer, minimum: 1, maximum: 200, default: 50 } }
+        - { name: skip, in: query, schema: { type: integer, minimum: 0 } }
+      responses:
+        "200": { $ref: "#/components/responses/GitLog" }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/apps/{id}/git/init:
+    parameters: [{ $ref: "#/components/parameters/Id" }, { $ref: "#/components/parameters/Repo" }]
+    post:
+      operationId: initAppGit
+      summary: Make the folder a repository
+      responses:
+        "200": { $ref: "#/components/responses/GitAvailable" }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/apps/{id}/git/commit:
+    parameters: [{ $ref: "#/components/parameters/Id" }, { $ref: "#/components/parameters/Repo" }]
+    post:
+      operationId: commitAppGit
+      summary: Commit changed files
+      requestBody: { $ref: "#/components/requestBodies/GitCommit" }
+      responses:
+        "200": { $ref: "#/components/responses/GitCommitted" }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/apps/{id}/git/pull:
+    parameters: [{ $ref: "#/components/parameters/Id" }, { $ref: "#/components/parameters/Repo" }]
+    post:
+      operationId: pullAppGit
+      summary: Fetch a branch and merge it
+      requestBody: { $ref: "#/components/requestBodies/GitBranch" }
+      responses:
+        "200": { $ref: "#/components/responses/GitSynced" }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/apps/{id}/git/push:
+    parameters: [{ $ref: "#/components/parameters/Id" }, { $ref: "#/components/parameters/Repo" }]
+    post:
+      operationId: pushAppGit
+      summary: Push HEAD to a new branch, or to one that this sandbox made
+      requestBody: { $ref: "#/components/requestBodies/GitBranch" }
+      responses:
+        "200": { $ref: "#/components/responses/GitSynced" }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/sandboxes/{id}/git/status:
+    parameters: [{ $ref: "#/components/parameters/Id" }, { $ref: "#/components/parameters/Repo" }]
+    get:
+      operationId: getGitStatus
+      summary: The changed files
+      responses:
+        "200": { $ref: "#/components/responses/GitStatus" }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/sandboxes/{id}/git/diff:
+    parameters: [{ $ref: "#/components/parameters/Id" }, { $ref: "#/components/parameters/Repo" }]
+    get:
+      operationId: getGitDiff
+      summary: The changes against HEAD, new files included
+      parameters: [{ name: path, in: query, schema: { type: string } }]
+      responses:
+        "200": { $ref: "#/components/responses/GitDiff" }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/sandboxes/{id}/git/log:
+    parameters: [{ $ref: "#/components/parameters/Id" }, { $ref: "#/components/parameters/Repo" }]
+    get:
+      operationId: getGitLog
+      summary: The commits, newest first
+      parameters:
+        - { name: limit, in: query, schema: { type: integer, minimum: 1, maximum: 200, default: 50 } }
+        - { name: skip, in: query, schema: { type: integer, minimum: 0 } }
+      responses:
+        "200": { $ref: "#/components/responses/GitLog" }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/sandboxes/{id}/git/init:
+    parameters: [{ $ref: "#/components/parameters/Id" }, { $ref: "#/components/parameters/Repo" }]
+    post:
+      operationId: initGit
+      summary: Make the folder a repository
+      responses:
+        "200": { $ref: "#/components/responses/GitAvailable" }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/sandboxes/{id}/git/commit:
+    parameters: [{ $ref: "#/components/parameters/Id" }, { $ref: "#/components/parameters/Repo" }]
+    post:
+      operationId: commitGit
+      summary: Commit changed files
+      requestBody: { $ref: "#/components/requestBodies/GitCommit" }
+      responses:
+        "200": { $ref: "#/components/responses/GitCommitted" }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/sandboxes/{id}/git/pull:
+    parameters: [{ $ref: "#/components/parameters/Id" }, { $ref: "#/components/parameters/Repo" }]
+    post:
+      operationId: pullGit
+      summary: Fetch a branch and merge it
+      requestBody: { $ref: "#/components/requestBodies/GitBranch" }
+      responses:
+        "200": { $ref: "#/components/responses/GitSynced" }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/sandboxes/{id}/git/push:
+    parameters: [{ $ref: "#/components/parameters/Id" }, { $ref: "#/components/parameters/Repo" }]
+    post:
+      operationId: pushGit
+      summary: Push HEAD to a new branch, or to one that this sandbox made
+      requestBody: { $ref: "#/components/requestBodies/GitBranch" }
+      responses:
+        "200": { $ref: "#/components/responses/GitSynced" }
+        default: { $ref: "#/components/responses/Error" }
+
   # Sandboxes, unversioned
   /sandbox:
     post:
@@ -2086,6 +2260,7 @@ components:
       in: query
       description: The first id to send; it outranks Last-Event-ID, which resumes after that id
       schema: { type: integer, minimum: 0 }
+    Repo: { name: repo, in: query, description: "The repository's folder; by default the app directory", schema: { type: string } }
     EventLimit: { name: limit, in: query, description: "At most 200 are sent", schema: { type: integer, minimum: 1, default: 50 } }
     EventsBefore: { name: before, in: query, description: "An event's id", schema: { type: string } }
     ExternalUserId: { name: external_user_id, in: query, schema: { type: string } }
@@ -2119,6 +2294,27 @@ components:
       content:
         application/json:
           schema: { $ref: "#/components/schemas/ThreadFields" }
+    GitCommit:
+      required: true
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [message]
+            properties:
+              message: { type: string, maxLength: 4096 }
+              paths: { type: array, maxItems: 1000, items: { type: string }, description: "By default all of the status's `files`" }
+              runtime_paths: { type: array, maxItems: 1000, items: { type: string } }
+              author_name: { type: string, default: sandbox-agent }
+              author_email: { type: string, default: agent@sandboxd.local }
+    GitBranch:
+      content:
+        application/json:
+          schema:
+            type: object
+            properties:
+              branch: { type: string }
+              credential_id: { type: string, description: In place of the repository's own }
     Bytes:
       content: { application/octet-stream: {} }
     CreateSandbox:
@@ -2250,6 +2446,93 @@ components:
       content:
         application/json:
           schema: { $ref: "#/components/schemas/Config" }
+    GitAvailable:
+      description: Whether there is a repository now
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [available]
+            properties:
+              available: { type: boolean }
+              reason: { $ref: "#/components/schemas/GitReason" }
+              message: { type: string }
+    GitStatus:
+      description: The status, or why there is none
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [available]
+            properties:
+              available: { type: boolean }
+              branch: { type: string }
+              head_sha: { type: string }
+              clean: { type: boolean }
+              user_clean: { type: boolean }
+              ahead: { type: [integer, "null"] }
+              behind: { type: [integer, "null"] }
+              files: { type: array, items: { $ref: "#/components/schemas/GitFile" } }
+              runtime_files: { type: array, items: { $ref: "#/components/schemas/GitFile" } }
+              truncated: { type: boolean }
+              reason: { $ref: "#/components/schemas/GitReason" }
+              message: { type: string }
+    GitDiff:
+      description: At most 256 KiB, or why there is no diff
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [available]
+            properties:
+              available: { type: boolean }
+              diff: { type: string }
+              truncated: { type: boolean }
+              reason: { $ref: "#/components/schemas/GitReason" }
+              message: { type: string }
+    GitLog:
+      description: The commits, or why there are none
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [available]
+            properties:
+              available: { type: boolean }
+              commits: { type: array, items: { $ref: "#/components/schemas/GitCommit" } }
+              reason: { $ref: "#/components/schemas/GitReason" }
+              message: { type: string }
+    GitCommitted:
+      description: The commit, or why there is none
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [committed]
+            properties:
+              committed: { type: boolean }
+              sha: { type: string }
+              branch: { type: string }
+              files_committed: { type: array, items: { type: string } }
+              reason: { $ref: "#/components/schemas/GitReason" }
+              message: { type: string }
+    GitSynced:
+      description: What was done, or why not
+      content:
+        application/json:
+          schema:
+            type: object
+            properties:
+              pushed: { type: boolean }
+              pulled: { type: boolean }
+              branch: { type: string }
+              remote_url: { type: string }
+              sha: { type: string }
+              commits: { type: integer }
+              head_detached: { type: boolean }
+              conflicts: { type: array, items: { type: string } }
+              reason: { $ref: "#/components/schemas/GitReason" }
+              message: { type: string }
     Timeline:
       description: The page
       content:
@@ -2600,6 +2883,7 @@ components:
             id: { type: string, description: A ULID }
             runtime_preset: { type: string, description: Outranks template }
             template: { type: string, default: react-standard }
+            git: { $ref: "#/components/schemas/GitSource", description: Outranks the starter }
             app_id: { type: string, description: "It becomes this app's sandbox; 409 if that has one" }
             profile: { enum: [locked] }
             memory_high: { type: string, description: "Shown again, with no effect; use limits.memory_mb" }
@@ -2677,6 +2961,8 @@ components:
             screenshot_url: { type: string, description: The path of the latest screenshot }
             template: { type: string }
             profile: { enum: [locked] }
+            git: { $ref: "#/components/schemas/Repository", description: The first of `repositories` }
+            repositories: { $ref: "#/components/schemas/Repositories" }
             env_names: { type: array, items: { type: string } }
             last_active_at: { $ref: "#/components/schemas/Time" }
             keepalive_until: { $ref: "#/components/schemas/Time" }
@@ -2716,6 +3002,7 @@ components:
         name: { type: string, minLength: 1, maxLength: 256 }
         description: { type: string }
         tags: { type: array, maxItems: 50, items: { type: string } }
+        git: { $ref: "#/components/schemas/GitSource", description: What its next sandbox starts from }
     CreateApp:
       allOf:
         - { $ref: "#/components/schemas/AppFields" }
@@ -2736,10 +3023,58 @@ components:
         external_user_id: { type: string }
         external_project_id: { type: string }
         runtime_preset: { type: string }
+        git: { $ref: "#/components/schemas/Repository", description: The first of `repositories` }
+        repositories: { $ref: "#/components/schemas/Repositories" }
         current_sandbox_id: { type: string }
         current_sandbox: { $ref: "#/components/schemas/Sandbox", description: In the list only }
         created_at: { $ref: "#/components/schemas/Time" }
         updated_at: { $ref: "#/components/schemas/Time" }
+    Repository:
+      type: object
+      required: [repo_url]
+      properties:
+        repo_url: { type: string, description: "https, with no user or token" }
+        branch: { type: string, default: main, description: "HEAD is the repository's default" }
+        commit: { type: string, description: A full commit id to start from }
+        credential_id: { type: string }
+        path: { type: string, description: "Its folder. By default the app directory or, with several, its name" }
+        depth: { type: integer, minimum: 0, default: 50, description: 0 for the whole history }
+        last_import_at: { $ref: "#/components/schemas/Time", readOnly: true }
+    Repositories: { type: array, maxItems: 20, items: { $ref: "#/components/schemas/Repository" } }
+    GitSource:
+      oneOf: [{ $ref: "#/components/schemas/Repository" }, { $ref: "#/components/schemas/Repositories" }]
+    GitCredential:
+      type: object
+      required: [id, name, host, username, token_set, created_at, updated_at]
+      properties:
+        id: { type: string }
+        name: { type: string }
+        host: { type: string }
+        username: { type: string }
+        token_set: { type: boolean }
+        created_at: { $ref: "#/components/schemas/Time" }
+        updated_at: { $ref: "#/components/schemas/Time" }
+    GitFile:
+      type: object
+      required: [path, staged, status]
+      properties:
+        path: { type: string }
+        staged: { type: boolean }
+        status: { enum: [modified, added, deleted, renamed, copied, untracked, unmerged] }
+    GitCommit:
+      type: object
+      required: [sha, author_name, author_email, message]
+      properties:
+        sha: { type: string }
+        author_name: { type: string }
+        author_email: { type: string }
+        message: { type: string }
+        created_at: { $ref: "#/components/schemas/Time" }
+    GitReason:
+      enum: [no_sandbox, not_a_git_repo, git_error, exec_failed, no_changes, no_repo_url, no_credential,
+        credential_not_found, no_workspace, empty_repo_unsupported, refuses_default_branch, no_local_commits,
+        branch_exists, non_fast_forward, auth_failed, shallow_push_unsupported, push_failed, conflict,
+        local_changes, pull_failed]
     AccessPolicy: { enum: [control_plane_only, agent_access, runtime_access, both] }
     ConfigFields:
       type: object

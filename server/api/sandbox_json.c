@@ -2,6 +2,7 @@
 
 #include "core/guest.h"
 #include "core/idle.h"
+#include "core/repositories.h"
 #include "core/spec.h"
 #include "core/tasks.h"
 #include "core/verification.h"
@@ -172,6 +173,7 @@ cJSON *sandbox_to_json(const Sandbox *sandbox)
     COPY(json, sandbox->guest_status, cJSON_IsString, "manifest_error");
     json_add_string(json, "template", *record->template ? record->template : "blank");
     json_add_string(json, "profile", "locked");
+    repositories_describe(record->repositories, json);
     json_add(json, "env_names", env_names(record));
     json_add_time(json, "last_active_at", record->last_active_at);
     json_add_time(json, "keepalive_until", record->keepalive_until > now_ms() ? record->keepalive_until : 0);

@@ -3,6 +3,7 @@
 #include "core/create.h"
 #include "core/events.h"
 #include "core/presets.h"
+#include "core/repositories.h"
 
 #define MAX_APPS 10000
 #define MAX_DESCRIPTION_BYTES (16 * KIB)
@@ -26,12 +27,17 @@ static bool apply_fields(cJSON *app, const cJSON *fields, GError **error)
     g_autofree char *trimmed = g_strstrip(g_strdup(name ?: ""));
     if (!*trimmed)
         return FAIL(error, ERROR_INVALID, "'name' is required");
+
+    cJSON *repositories = cJSON_DetachItemFromObjectCaseSensitive(app, "repositories");
+    bool ok = repositories_read(app_tenant(app), fields, &repositories, error);
+
+    json_add(app, "repositories", repositories);
     json_set(app, "name", cJSON_CreateString(trimmed));
     json_set(app, "description", cJSON_CreateString(description ?: ""));
     json_set(app, "tags", tags ? json_copy(tags) : cJSON_CreateArray());
     json_set(app, "updated_at", NULL);
     json_add_int(app, "updated_at", now_ms());
-    return true;
+    return ok;
 }
 
 static bool copy_label(cJSON *app, const cJSON *fields, const char *key, GError **error)
@@ -59,8 +65,7 @@ cJSON *app_create(const char *tenant, const cJSON *fields, GError **error)
     json_add_string(app, "id", id_new().text);
     json_add_string(app, "tenant_id", tenant);
     json_add_int(app, "created_at", now_ms());
-    if (!create_refuse_unsupported(fields, error) || !apply_fields(app, fields, error) ||
-        !copy_label(app, fields, "external_user_id", error) ||
+    if (!apply_fields(app, fields, error) || !copy_label(app, fields, "external_user_id", error) ||
         !copy_label(app, fields, "external_project_id", error) ||
         !copy_label(app, fields, "runtime_preset", error))
         return NULL;

@@ -5,6 +5,7 @@
 #include "core/auth.h"
 #include "core/data_dir.h"
 #include "core/egress.h"
+#include "core/git_remote.h"
 #include "core/guest.h"
 #include "core/idle.h"
 #include "core/link.h"
@@ -41,7 +42,7 @@ static const Module *const MODULES[] = {
     &POOL_MODULE,         &TENANT_CLOSE_MODULE, &VENDORS_MODULE,    &AGENTS_MODULE,     &PROVIDERS_MODULE,
     &TASKS_MODULE,        &EGRESS_MODULE,       &TRUST_MODULE,      &SECRETS_MODULE,    &PREVIEW_LOCK_MODULE,
     &PRICES_MODULE,       &USAGE_MODULE,        &TASK_USAGE_MODULE, &APP_CONFIG_MODULE, &APP_DELETE_MODULE,
-    &VERIFICATION_MODULE, &LINK_MODULE,         &RECONCILE_MODULE,
+    &VERIFICATION_MODULE, &GIT_REMOTE_MODULE,   &LINK_MODULE,       &RECONCILE_MODULE,
 };
 
 bool core_check(GError **error)

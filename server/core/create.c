@@ -6,6 +6,7 @@
 #include "core/presets.h"
 #include "core/quota.h"
 #include "core/reconcile.h"
+#include "core/repositories.h"
 #include "core/spec.h"
 
 #define DEFAULT_PORT 3000
@@ -68,9 +69,9 @@ static const char *read_template(const cJSON *fields, const cJSON *app, GError *
 }
 
 /* Ignoring these would hand over a sandbox other than the one asked for. */
-bool create_refuse_unsupported(const cJSON *fields, GError **error)
+static bool refuse_unsupported(const cJSON *fields, GError **error)
 {
-    static const char *const UNSUPPORTED[] = {"from_snapshot", "git", "template_path"};
+    static const char *const UNSUPPORTED[] = {"from_snapshot", "template_path"};
     int profile = 0;
 
     if (json_item(fields, "image"))
@@ -87,11 +88,25 @@ bool create_refuse_unsupported(const cJSON *fields, GError **error)
     return !profile || FAIL(error, ERROR_UNSUPPORTED, "the 'root' profile is not supported");
 }
 
+static bool read_repositories(SandboxRecord *record, const cJSON *fields, const cJSON *app, GError **error)
+{
+    cJSON *repository = NULL;
+
+    record->repositories = json_copy(json_item(app, "repositories"));
+    cJSON_ArrayForEach (repository, record->repositories)
+        json_set(repository, "last_import_at", NULL);
+    if (!repositories_read(record->tenant, fields, &record->repositories, error))
+        return false;
+    if (record->repositories)
+        str_set(&record->template, "");
+    return true;
+}
+
 static bool read_record(const CreateRequest *request, const cJSON *app, SandboxRecord *record, GError **error)
 {
     const char *template = read_template(request->fields, app, error);
 
-    if (!template || !create_refuse_unsupported(request->fields, error))
+    if (!template || !refuse_unsupported(request->fields, error))
         return false;
     *record = spec_defaults(template);
     record->tenant = g_strdup(request->tenant);
@@ -102,6 +117,8 @@ static bool read_record(const CreateRequest *request, const cJSON *app, SandboxR
     if (!spec_apply(record, request->fields, error) ||
         !read_external_ids(record, request->fields, app, error) ||
         !create_read_label(request->fields, "memory_high", &record->memory_high, error))
+        return false;
+    if (!read_repositories(record, request->fields, app, error))
         return false;
     record->expose_web_port = record->ports->child != NULL;
     if (request->idempotency_key) {

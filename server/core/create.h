@@ -26,6 +26,5 @@ Sandbox *sandbox_create(const CreateRequest *request, CreateOutcome *outcome, GE
 /* The last two steps of that, for a record that is complete. Takes the record if it succeeds. */
 Sandbox *sandbox_launch(SandboxRecord *record, GError **error);
 
-/* Checks that an app's fields share. create_read_label replaces *out, unless the field is absent or empty. */
+/* Reads an external id or the like. It replaces *out, unless the field is absent or empty. */
 bool create_read_label(const cJSON *object, const char *key, char **out, GError **error);
-bool create_refuse_unsupported(const cJSON *fields, GError **error);

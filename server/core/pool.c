@@ -136,7 +136,7 @@ void pool_claim(SandboxRecord *record)
         Pool *pool = &g_array_index(pools, Pool, i);
         const Sandbox *member = g_queue_peek_head(&pool->ready);
 
-        if (!member || !str_equal(pool->template, record->template))
+        if (!member || record->repositories || !str_equal(pool->template, record->template))
             continue;
         str_set(&record->id, member->record.id);
         str_set(&record->nonce, member->record.nonce);

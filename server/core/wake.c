@@ -4,6 +4,7 @@
 #include "core/pressure.h"
 #include "core/quota.h"
 #include "core/reconcile.h"
+#include "core/repositories.h"
 #include "core/tenant.h"
 
 static Call *step_require_active_tenant(Transition *transition, GError **error)
@@ -139,7 +140,7 @@ static const Plan WAKE = {
     .steps = (StepFn *const[]){step_require_existing, step_require_active_tenant, step_skip_if_running,
                                step_require_engine, step_pause_idle_sibling, step_require_quota,
                                step_make_room, step_admit, step_create_home, step_limits, step_egress,
-                               step_resume, step_start, step_configure_guest, NULL},
+                               step_resume, step_start, step_configure_guest, step_import_repositories, NULL},
     .finish = finish_wake,
     .joinable = true,
 };

@@ -1,5 +1,6 @@
 #include "gateway/egress.h"
 
+#include "gateway/git.h"
 #include "gateway/hold.h"
 #include "gateway/model.h"
 #include "gateway/proxy.h"
@@ -9,7 +10,8 @@ static Waiters synced;
 void egress_set_capacity(unsigned count)
 {
     model_set_capacity(count / 2);
-    proxy_set_capacity(count / 2);
+    proxy_set_capacity(count * 7 / 16);
+    git_set_capacity(count / 16);
 }
 
 void egress_route(void *data, Exchange *exchange, const Head *request)
@@ -18,10 +20,12 @@ void egress_route(void *data, Exchange *exchange, const Head *request)
 
     if (!table.synced)
         hold_until(&synced, exchange, egress_route);
-    else if (*request->target == '/' && !relay_context(exchange) && !str_equal(request->method, "CONNECT"))
-        model_route(sandbox, exchange, request);
-    else
+    else if (*request->target != '/' || relay_context(exchange) || str_equal(request->method, "CONNECT"))
         proxy_route(sandbox, exchange, request);
+    else if (g_str_has_prefix(request->target, GIT_PREFIX))
+        git_route(sandbox, exchange, request);
+    else
+        model_route(sandbox, exchange, request);
 }
 
 void egress_release(void)
@@ -32,6 +36,7 @@ void egress_release(void)
 void egress_review(Sandbox *sandbox)
 {
     proxy_review(sandbox);
+    git_review(sandbox);
     if (sandbox->removed)
         model_end_calls(sandbox);
 }

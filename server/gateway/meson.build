@@ -11,6 +11,8 @@ gateway = static_library(
     'egress.c',
     'follow.c',
     'gateway.c',
+    'git.c',
+    'git_push.c',
     'heartbeat.c',
     'hello.c',
     'hold.c',

@@ -36,6 +36,7 @@ guest_dependencies = [lib_dep, cc.find_library('wslay')]
 subdir('agent')
 subdir('detect')
 subdir('files')
+subdir('git')
 
 guest_lib = static_library(
   'guest',

@@ -10,6 +10,7 @@ extern const Route COMMAND_ROUTES[];
 extern const Route DETECT_ROUTES[];
 extern const Route EXEC_ROUTES[];
 extern const Route FILE_ROUTES[];
+extern const Route GIT_ROUTES[];
 extern const Route PROCESS_ROUTES[];
 extern const Route SETUP_ROUTES[];
 extern const Route STATUS_ROUTES[];

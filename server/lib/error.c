@@ -28,6 +28,7 @@ static const struct {
     [ERROR_RATE_LIMITED] = {429, "rate_limited"},
     [ERROR_UNSUPPORTED] = {501, "unsupported"},
     [ERROR_SANDBOX_UNAVAILABLE] = {502, "sandbox_unavailable"},
+    [ERROR_CLONE_FAILED] = {502, "internal"},
     [ERROR_CAPACITY] = {503, "sandbox_capacity"},
     [ERROR_UNAVAILABLE] = {503, "unavailable"},
     [ERROR_NO_SPACE] = {507, "disk_full"},

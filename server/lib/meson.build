@@ -10,6 +10,7 @@ lib = static_library(
     'env.c',
     'error.c',
     'frames.c',
+    'git_names.c',
     'host_pattern.c',
     'hosts.c',
     'http_client.c',

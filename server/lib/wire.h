@@ -10,6 +10,8 @@
 #define BRIDGE_NAME "sbxd0"
 /* Starts what a sandbox holds in place of a secret that is bound to hosts. */
 #define SECRET_PLACEHOLDER_PREFIX "sandboxd_secret_"
+/* Starts the gateway's message when a git host wants another login. */
+#define GIT_ACCESS_DENIED "access denied"
 
 #define SANDBOX_UID 1000
 #define SANDBOX_HOME "/home/sandbox"

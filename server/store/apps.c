@@ -11,12 +11,14 @@ bool store_save_app(const cJSON *app, GError **error)
 {
     return sql_run(error,
                    "INSERT INTO apps (id, tenant_id, name, description, tags_json, external_user_id,"
-                   " external_project_id, runtime_preset, created_at, updated_at)"
+                   " external_project_id, runtime_preset, repositories_json, created_at, updated_at)"
                    " VALUES (?1 ->> 'id', ?1 ->> 'tenant_id', ?1 ->> 'name', ?1 ->> 'description',"
                    " ?1 -> 'tags', ?1 ->> 'external_user_id', ?1 ->> 'external_project_id',"
-                   " ?1 ->> 'runtime_preset', ?1 ->> 'created_at', ?1 ->> 'updated_at')"
+                   " ?1 ->> 'runtime_preset', ?1 -> 'repositories',"
+                   " ?1 ->> 'created_at', ?1 ->> 'updated_at')"
                    " ON CONFLICT (id) DO UPDATE SET name = excluded.name, description = excluded.description,"
-                   " tags_json = excluded.tags_json, updated_at = excluded.updated_at",
+                   " tags_json = excluded.tags_json, repositories_json = excluded.repositories_json,"
+                   " updated_at = excluded.updated_at",
                    SQL_JSON(app));
 }
 

@@ -12,7 +12,7 @@ typedef struct {
     int limit;
 } AppFilter;
 
-/* Adds the row, or updates its name, description, tags and updated_at. */
+/* Adds the row, or updates its name, description, tags, repositories and updated_at. */
 bool store_save_app(const cJSON *app, GError **error);
 cJSON *store_find_app(const char *tenant, const char *id, GError **error);
 /* Newest first. */

@@ -5,6 +5,7 @@
 #include "agents.sql.h"
 #include "apps.sql.h"
 #include "egress.sql.h"
+#include "git.sql.h"
 #include "previews.sql.h"
 #include "sandboxes.sql.h"
 #include "verification.sql.h"
@@ -16,9 +17,10 @@ EMBED(sandboxes_sql, "server/store/migrations/sandboxes.sql");
 EMBED(agents_sql, "server/store/migrations/agents.sql");
 EMBED(apps_sql, "server/store/migrations/apps.sql");
 EMBED(verification_sql, "server/store/migrations/verification.sql");
+EMBED(git_sql, "server/store/migrations/git.sql");
 
 static const char *const MIGRATIONS[] = {
-    sandboxes_sql, agents_sql, egress_sql, accounts_sql, previews_sql, apps_sql, verification_sql,
+    sandboxes_sql, agents_sql, egress_sql, accounts_sql, previews_sql, apps_sql, verification_sql, git_sql,
 };
 
 bool store_migrate(GError **error)

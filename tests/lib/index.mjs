@@ -3,6 +3,7 @@ export * from './api.mjs';
 export * from './apps.mjs';
 export * from './browser.mjs';
 export * from './eventually.mjs';
+export * from './git.mjs';
 export * from './http.mjs';
 export * from './sandbox.mjs';
 export * from './stack.mjs';

@@ -5,6 +5,7 @@ import { mkdtempSync, readFileSync } from 'node:fs';
 import http from 'node:http';
 import https from 'node:https';
 import { buffer } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { brotliCompressSync, gzipSync } from 'node:zlib';
 
 const [site, folder] = process.argv.slice(2);
@@ -13,7 +14,10 @@ const seen = [];
 const files = new Map();
 const repositories = mkdtempSync(`${folder}/git-`);
 
-/** A git server. A repository is made by its first request, and from then on needs that one's login. */
+/**
+ * A git server. A repository is made by its first request, and from then on needs that one's login, except to read
+ * one whose name starts with "public". Fetches wait while /files/<its name> holds anything.
+ */
 const logins = new Map();
 async function git({ method, url, headers }, body, response) {
   const { pathname, search } = new URL(url, 'http://site');
@@ -22,13 +26,16 @@ async function git({ method, url, headers }, body, response) {
     logins.set(name, headers.authorization);
     execFileSync('git', ['init', '--quiet', '--bare', '--initial-branch=main', `${repositories}/${name}`]);
   }
-  if (!headers.authorization || headers.authorization !== logins.get(name)) {
+  const fetching = url.endsWith('git-upload-pack');
+  while (fetching && files.get(`/files/${name}`)?.length) await sleep(50);
+  if (!(fetching && name.startsWith('public')) && (!headers.authorization || headers.authorization !== logins.get(name))) {
     return response.writeHead(401, { 'www-authenticate': 'Basic realm="git"' }).end();
   }
   const env = {
     PATH: process.env.PATH,
     GIT_PROJECT_ROOT: repositories,
     GIT_HTTP_EXPORT_ALL: '1',
+    GIT_PROTOCOL: headers['git-protocol'],
     REMOTE_USER: 'user',
     REQUEST_METHOD: method,
     PATH_INFO: pathname.slice('/git'.length),

@@ -1,0 +1,18 @@
+/* The repositories that an app or a sandbox comes from: a list of
+ *
+ *   {repo_url, branch, path, depth, commit?, credential_id?, last_import_at?, pushed?}
+ *
+ * in which one at "." comes first. `pushed` maps each branch that the sandbox has made to its last commit. */
+#pragma once
+
+#include "core/transition.h"
+
+/* Reads `git`, which is one repository or a list. Replaces *list only if the field is there. */
+bool repositories_read(const char *tenant, const cJSON *fields, cJSON **list, GError **error);
+/* Adds `git`, the first, and `repositories`, all, in the API's form. */
+void repositories_describe(const cJSON *list, cJSON *into);
+/* The one in this folder or, for NULL, the first; else NULL. */
+cJSON *repositories_find(const cJSON *list, const char *folder);
+
+/* Clones those of a sandbox's repositories that have no last_import_at. Its guest must be running. */
+StepFn step_import_repositories;

@@ -1,0 +1,2 @@
+guest_sources += files('routes.c', 'status.c')
+guest_sources += embed.process('git.sh')
