@@ -69,7 +69,7 @@ test('a secret is never shown again', async (t) => {
   await api.patch(`${config}/B`, { sensitive: false }, { expect: 400 });
   assert.deepEqual((await api.get(config)).body.config.map(({ key, value }) => [key, value]), [['A/1', 'plain'], ['B', undefined]]);
   for (const path of [`${app.path}/events`, '/v1/audit']) assert.ok(!(await api.get(path)).text.includes(secret));
-  assert.ok(!readFileSync(`${process.env.DATA_DIR}/state/sandboxd.db-wal`).includes(secret));
+  assert.ok(!readFileSync(`${process.env.DATA_DIR}/db/sandboxd.db-wal`).includes(secret));
 
   assert.equal((await api.patch(`${config}/B`, { sensitive: false, value: 'new' }, { expect: 200 })).body.value, 'new');
   await api.delete(`${config}/A%2F1`, { expect: 204 });
