@@ -2404,6 +2404,7 @@ components:
             required: [error]
             properties:
               error: { type: string }
+              message: { type: string }
               mem_available_percent: { type: number }
               expected_external_user_id: { type: string }
     Text:

@@ -236,9 +236,14 @@ void request_fail_with(Request *req, const GError *error, cJSON *fields)
         return;
     }
     if (has_plain_errors(req, error)) {
-        json_add_string(body, "error", error->message);
-        if (error_is(error, ERROR_CAPACITY))
+        bool is_capacity = error_is(error, ERROR_CAPACITY);
+
+        /* Scripts compare the word before the colon, such as "low_memory". */
+        json_add_text(body, "error", error->message, strcspn(error->message, is_capacity ? ":" : ""));
+        if (is_capacity) {
+            json_add_string(body, "message", error->message);
             json_add_number(body, "mem_available_percent", pressure_available_percent());
+        }
     } else {
         g_autoptr(cJSON) envelope = error_to_json(error);
 

@@ -137,6 +137,7 @@ test('under pressure, sleepers are paged out and stopped before the awake, and a
 
   const create = await api.post('/sandbox', {}, { expect: 503 });
   assert.equal(create.headers['retry-after'], '30');
+  assert.match(create.body.error, /^(low_memory|wakes_refused)$/);
   assert.ok(create.body.mem_available_percent > 0);
   assert.equal((await api.post(`/v1/sandboxes/${older}/start`, undefined, { expect: 503 })).body.error.code, 'sandbox_capacity');
   const refused = await preview(older);
