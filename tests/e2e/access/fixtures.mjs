@@ -52,8 +52,7 @@ export const FIXTURES = {
   'agents/{agent}': { chosen: true, make: () => 'claude-code' },
   // It waits for a decision until its sandbox is erased.
   'tasks/{task}': {
-    make: async ({ owner, collection, at }) => {
-      if (collection === '/v1/tasks') return (await at('/v1/sandboxes/{id}/tasks/{task}')).split('/').at(-1);
+    make: async ({ owner, collection }) => {
       await post(owner, '/v1/agents/claude-code/api-key', { api_key: process.env.MODEL_KEY });
       const fields = { agent: 'claude-code', prompt: 'go\nRUN: touch asked', permissions: 'ask' };
       const task = await startTask(collection.split('/')[3], fields, owner);
@@ -82,8 +81,6 @@ export const FIXTURES = {
   'share-links/{link}': { make: async ({ owner, collection }) => (await post(owner, collection, {})).id },
   'secrets/{name}': { chosen: true, make: putSecret },
 
-  'apps/{id}': { make: async ({ owner, collection }) => (await post(owner, collection, { name: 'An app' })).id },
-  'config/{key}': { make: async ({ owner, collection }) => (await post(owner, collection, { key: uniqueName('KEY') })).key },
   'git-credentials/{credential}': {
     make: async ({ owner, collection }) => (await post(owner, collection, { name: 'host', token: 'a-token' })).id,
   },
