@@ -34,6 +34,7 @@ api = static_library(
     'unversioned_routes.c',
     'usage_routes.c',
     'user_routes.c',
+    'webhook_routes.c',
   ),
   embed.process(
     'openapi.yaml',

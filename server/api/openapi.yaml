@@ -1653,6 +1653,87 @@ paths:
       responses:
         "200": { description: The picture, content: { image/jpeg: {} } }
         default: { $ref: "#/components/responses/Error" }
+  # Webhooks
+  /v1/webhooks:
+    post:
+      operationId: createWebhook
+      summary: Add a webhook (admin)
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              allOf:
+                - { $ref: "#/components/schemas/WebhookFields" }
+                - { type: object, required: [url], properties: { all_tenants: { type: boolean, description: Operator only } } }
+      responses:
+        "201":
+          description: "Added, with the secret"
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Webhook" }
+        default: { $ref: "#/components/responses/Error" }
+    get:
+      operationId: listWebhooks
+      summary: The tenant's webhooks (admin)
+      responses:
+        "200":
+          description: The webhooks
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [webhooks]
+                properties:
+                  webhooks: { type: array, items: { $ref: "#/components/schemas/Webhook" } }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/webhooks/{webhook}:
+    parameters: [{ name: webhook, in: path, required: true, schema: { type: string } }]
+    patch:
+      operationId: updateWebhook
+      summary: Change a webhook (admin)
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/WebhookFields" }
+      responses:
+        "200":
+          description: Changed
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Webhook" }
+        default: { $ref: "#/components/responses/Error" }
+    delete:
+      operationId: deleteWebhook
+      summary: Delete a webhook and its queue (admin)
+      responses:
+        "204": { description: Deleted }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/webhooks/{webhook}/test:
+    parameters: [{ name: webhook, in: path, required: true, schema: { type: string } }]
+    post:
+      operationId: testWebhook
+      summary: Queue a webhook.test event (admin)
+      responses:
+        "202": { description: Queued }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/webhooks/{webhook}/deliveries:
+    parameters: [{ name: webhook, in: path, required: true, schema: { type: string } }]
+    get:
+      operationId: listWebhookDeliveries
+      summary: The latest 100, newest first (admin)
+      responses:
+        "200":
+          description: The deliveries
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [deliveries]
+                properties:
+                  deliveries: { type: array, items: { $ref: "#/components/schemas/WebhookDelivery" } }
+        default: { $ref: "#/components/responses/Error" }
   # Files
   /v1/sandboxes/{id}/files:
     parameters: [{ $ref: "#/components/parameters/Id" }]
@@ -3260,6 +3341,36 @@ components:
         repair_cost: { type: number, description: "US dollars, by the agent's own count" }
         stopped_because: { type: string, enum: [repair_off, attempts_used, no_change, same_failure, other_task_running] }
         screenshot_url: { type: string }
+    # Webhooks
+    WebhookFields:
+      type: object
+      properties:
+        url: { type: string, maxLength: 2000 }
+        events: { type: array, items: { type: string }, description: "Types, or patterns such as task.*; by default all" }
+        enabled: { type: boolean }
+    Webhook:
+      allOf:
+        - { $ref: "#/components/schemas/WebhookFields" }
+        - type: object
+          required: [id, url, events, enabled, all_tenants, pending, dropped, created_at]
+          properties:
+            id: { type: string }
+            all_tenants: { type: boolean }
+            secret: { type: string, description: Only when it is added }
+            pending: { type: integer }
+            dropped: { type: integer, description: Deliveries lost to a full queue }
+            created_at: { $ref: "#/components/schemas/Time" }
+    WebhookDelivery:
+      type: object
+      required: [event_id, type, status, attempts, created_at]
+      properties:
+        event_id: { type: string }
+        type: { type: string }
+        status: { type: string, enum: [pending, delivered, failed] }
+        attempts: { type: integer }
+        last_error: { type: string }
+        next_attempt_at: { $ref: "#/components/schemas/Time" }
+        created_at: { $ref: "#/components/schemas/Time" }
     # Files
     EncodedPath: { type: string, description: "Only for a path that is not UTF-8: its bytes, percent-encoded" }
     FileEntry:

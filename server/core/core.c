@@ -30,6 +30,7 @@
 #include "core/users.h"
 #include "core/vendors.h"
 #include "core/verification.h"
+#include "core/webhooks.h"
 #include "store/store.h"
 
 const Runtime *runtime = &DOCKER_RUNTIME;
@@ -42,7 +43,7 @@ static const Module *const MODULES[] = {
     &POOL_MODULE,         &TENANT_CLOSE_MODULE, &VENDORS_MODULE,    &AGENTS_MODULE,     &PROVIDERS_MODULE,
     &TASKS_MODULE,        &EGRESS_MODULE,       &TRUST_MODULE,      &SECRETS_MODULE,    &PREVIEW_LOCK_MODULE,
     &PRICES_MODULE,       &USAGE_MODULE,        &TASK_USAGE_MODULE, &APP_CONFIG_MODULE, &APP_DELETE_MODULE,
-    &VERIFICATION_MODULE, &GIT_REMOTE_MODULE,   &LINK_MODULE,       &RECONCILE_MODULE,
+    &VERIFICATION_MODULE, &GIT_REMOTE_MODULE,   &WEBHOOKS_MODULE,   &LINK_MODULE,       &RECONCILE_MODULE,
 };
 
 bool core_check(GError **error)

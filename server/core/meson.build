@@ -67,6 +67,8 @@ core = static_library(
     'verification.c',
     'wake.c',
     'warm.c',
+    'webhook_sender.c',
+    'webhooks.c',
   ),
   embed.process(
     '../../image/presets/presets.json',

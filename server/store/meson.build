@@ -23,6 +23,7 @@ store = static_library(
     'threads.c',
     'usage.c',
     'users.c',
+    'webhooks.c',
   ),
   embed.process(
     'migrations/accounts.sql',
@@ -33,6 +34,7 @@ store = static_library(
     'migrations/previews.sql',
     'migrations/sandboxes.sql',
     'migrations/verification.sql',
+    'migrations/webhooks.sql',
   ),
   dependencies: store_dependencies,
 )

@@ -9,6 +9,7 @@
 #include "previews.sql.h"
 #include "sandboxes.sql.h"
 #include "verification.sql.h"
+#include "webhooks.sql.h"
 
 EMBED(accounts_sql, "server/store/migrations/accounts.sql");
 EMBED(egress_sql, "server/store/migrations/egress.sql");
@@ -18,9 +19,11 @@ EMBED(agents_sql, "server/store/migrations/agents.sql");
 EMBED(apps_sql, "server/store/migrations/apps.sql");
 EMBED(verification_sql, "server/store/migrations/verification.sql");
 EMBED(git_sql, "server/store/migrations/git.sql");
+EMBED(webhooks_sql, "server/store/migrations/webhooks.sql");
 
 static const char *const MIGRATIONS[] = {
-    sandboxes_sql, agents_sql, egress_sql, accounts_sql, previews_sql, apps_sql, verification_sql, git_sql,
+    sandboxes_sql, agents_sql,       egress_sql, accounts_sql, previews_sql,
+    apps_sql,      verification_sql, git_sql,    webhooks_sql,
 };
 
 bool store_migrate(GError **error)

@@ -6,5 +6,6 @@ export * from './eventually.mjs';
 export * from './git.mjs';
 export * from './http.mjs';
 export * from './sandbox.mjs';
+export * from './serve.mjs';
 export * from './stack.mjs';
 export * from './tasks.mjs';
