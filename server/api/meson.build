@@ -8,6 +8,7 @@ api = static_library(
     'auth_routes.c',
     'caller.c',
     'command_routes.c',
+    'comment_routes.c',
     'egress_routes.c',
     'event_routes.c',
     'file_routes.c',

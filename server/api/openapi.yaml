@@ -1734,6 +1734,89 @@ paths:
                 properties:
                   deliveries: { type: array, items: { $ref: "#/components/schemas/WebhookDelivery" } }
         default: { $ref: "#/components/responses/Error" }
+  # Review comments
+  /v1/sandboxes/{id}/comments:
+    parameters: [{ $ref: "#/components/parameters/Id" }]
+    post:
+      operationId: createComment
+      summary: Comment on a file or its lines
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/CommentFields" }
+      responses:
+        "201":
+          description: Kept
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Comment" }
+        default: { $ref: "#/components/responses/Error" }
+    get:
+      operationId: listComments
+      summary: By path and line
+      parameters: [{ name: status, in: query, schema: { type: string, enum: [open, sent], default: open } }]
+      responses:
+        "200":
+          description: The comments
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [comments]
+                properties:
+                  comments: { type: array, items: { $ref: "#/components/schemas/Comment" } }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/sandboxes/{id}/comments/send:
+    parameters: [{ $ref: "#/components/parameters/Id" }]
+    post:
+      operationId: sendComments
+      summary: Start one task with the open comments
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              description: Also takes the other fields of a task
+              properties:
+                comment_ids: { type: array, items: { type: string }, description: By default all open ones }
+                thread_id: { type: string }
+                agent: { type: string }
+                prompt: { type: string, description: Comes before the comments }
+      responses:
+        "202":
+          description: Started or queued
+          content:
+            application/json:
+              schema:
+                allOf:
+                  - { $ref: "#/components/schemas/TaskProgress" }
+                  - { type: object, required: [sandbox_id, events_url], properties: { events_url: { type: string } } }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/sandboxes/{id}/comments/{comment}:
+    parameters: [{ $ref: "#/components/parameters/Id" }, { name: comment, in: path, required: true, schema: { type: string } }]
+    patch:
+      operationId: updateComment
+      summary: Change an open comment
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { type: object, required: [body], properties: { body: { type: string } } }
+      responses:
+        "200":
+          description: Changed
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Comment" }
+        default: { $ref: "#/components/responses/Error" }
+    delete:
+      operationId: deleteComment
+      summary: Delete a comment
+      responses:
+        "204": { description: Deleted }
+        default: { $ref: "#/components/responses/Error" }
   # Files
   /v1/sandboxes/{id}/files:
     parameters: [{ $ref: "#/components/parameters/Id" }]
@@ -3371,6 +3454,26 @@ components:
         last_error: { type: string }
         next_attempt_at: { $ref: "#/components/schemas/Time" }
         created_at: { $ref: "#/components/schemas/Time" }
+    # Review comments
+    CommentFields:
+      type: object
+      required: [path, body]
+      properties:
+        path: { type: string }
+        line: { type: integer, minimum: 1 }
+        end_line: { type: integer, minimum: 1 }
+        quote: { type: string, maxLength: 8192, description: The code as the reviewer saw it }
+        body: { type: string, maxLength: 8192 }
+    Comment:
+      allOf:
+        - { $ref: "#/components/schemas/CommentFields" }
+        - type: object
+          required: [id, created_at]
+          properties:
+            id: { type: string }
+            author: { type: string, description: A user's name }
+            task_id: { type: string, description: Once it is sent }
+            created_at: { $ref: "#/components/schemas/Time" }
     # Files
     EncodedPath: { type: string, description: "Only for a path that is not UTF-8: its bytes, percent-encoded" }
     FileEntry:

@@ -2,6 +2,7 @@
 #include "core/tasks.h"
 
 #include "api/routes.h"
+#include "api/task_routes.h"
 #include "core/task_revert.h"
 
 #define MAX_LISTED 100
@@ -47,16 +48,19 @@ static void reply_accepted(void *data, const GError *error)
     request_reply_json(req, 202, json);
 }
 
+bool reply_task_accepted(Request *req, cJSON *task)
+{
+    req->state = request_own(req, task, free_json);
+    return request_await(req, task_is_waking(task_id(req)) ? task_watch(task_id(req), reply_accepted, req)
+                                                           : call_later(NULL, reply_accepted, req));
+}
+
 static bool create_task(Request *req, GError **error)
 {
     const cJSON *body = request_json(req, error);
     cJSON *task = body ? task_submit(req->sandbox, body, error) : NULL;
-    if (!task)
-        return false;
 
-    req->state = request_own(req, task, free_json);
-    return request_await(req, task_is_waking(task_id(req)) ? task_watch(task_id(req), reply_accepted, req)
-                                                           : call_later(NULL, reply_accepted, req));
+    return task && reply_task_accepted(req, task);
 }
 
 static bool list_tasks(Request *req, GError **error)

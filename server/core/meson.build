@@ -9,6 +9,7 @@ core = static_library(
     'apps.c',
     'audit.c',
     'auth.c',
+    'comments.c',
     'core.c',
     'create.c',
     'data_dir.c',

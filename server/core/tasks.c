@@ -8,7 +8,6 @@
 
 #include <string.h>
 
-#define MAX_PROMPT_BYTES (128 * KIB)
 #define DEFAULT_TIMEOUT_S 600
 #define MAX_TIMEOUT_S 86400
 #define MAX_IMAGES 8
@@ -114,7 +113,7 @@ static bool store_new_task(const char *id, Sandbox *sandbox, const cJSON *fields
     const char *prompt = NULL;
     const cJSON *images = NULL;
     size_t image_bytes = 0;
-    if (!json_require_string(fields, "prompt", MAX_PROMPT_BYTES, &prompt, error) ||
+    if (!json_require_string(fields, "prompt", TASK_MAX_PROMPT_BYTES, &prompt, error) ||
         !read_images(fields, &images, &image_bytes, error))
         return false;
     if (!prompt[strspn(prompt, " \t\r\n")])

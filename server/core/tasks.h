@@ -3,6 +3,8 @@
 
 #include "core/sandbox.h"
 
+#define TASK_MAX_PROMPT_BYTES (128 * KIB)
+
 extern const Module TASKS_MODULE;
 
 /* Checks the fields of POST .../tasks, stores the task, and starts or queues it. */

@@ -4,6 +4,7 @@ store = static_library(
   files(
     'apps.c',
     'audit.c',
+    'comments.c',
     'events.c',
     'gateways.c',
     'git.c',
@@ -29,6 +30,7 @@ store = static_library(
     'migrations/accounts.sql',
     'migrations/agents.sql',
     'migrations/apps.sql',
+    'migrations/comments.sql',
     'migrations/egress.sql',
     'migrations/git.sql',
     'migrations/previews.sql',

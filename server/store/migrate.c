@@ -4,6 +4,7 @@
 #include "accounts.sql.h"
 #include "agents.sql.h"
 #include "apps.sql.h"
+#include "comments.sql.h"
 #include "egress.sql.h"
 #include "git.sql.h"
 #include "previews.sql.h"
@@ -20,10 +21,11 @@ EMBED(apps_sql, "server/store/migrations/apps.sql");
 EMBED(verification_sql, "server/store/migrations/verification.sql");
 EMBED(git_sql, "server/store/migrations/git.sql");
 EMBED(webhooks_sql, "server/store/migrations/webhooks.sql");
+EMBED(comments_sql, "server/store/migrations/comments.sql");
 
 static const char *const MIGRATIONS[] = {
     sandboxes_sql, agents_sql,       egress_sql, accounts_sql, previews_sql,
-    apps_sql,      verification_sql, git_sql,    webhooks_sql,
+    apps_sql,      verification_sql, git_sql,    webhooks_sql, comments_sql,
 };
 
 bool store_migrate(GError **error)
