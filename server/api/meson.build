@@ -5,6 +5,7 @@ api = static_library(
     'agent_routes.c',
     'app_json.c',
     'app_routes.c',
+    'agent_set_routes.c',
     'auth_routes.c',
     'caller.c',
     'command_routes.c',

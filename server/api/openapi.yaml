@@ -1817,6 +1817,82 @@ paths:
       responses:
         "204": { description: Deleted }
         default: { $ref: "#/components/responses/Error" }
+  # Agent sets
+  /v1/agent-sets:
+    get:
+      operationId: listAgentSets
+      summary: The tenant's sets, without their content
+      responses:
+        "200":
+          description: The sets
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [agent_sets]
+                properties:
+                  agent_sets: { type: array, items: { $ref: "#/components/schemas/AgentSetOutline" } }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/agent-sets/{name}:
+    parameters: [{ name: name, in: path, required: true, schema: { type: string } }]
+    get:
+      operationId: getAgentSet
+      summary: A set, with null for each secret
+      responses:
+        "200":
+          description: The set
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/AgentSet" }
+        default: { $ref: "#/components/responses/Error" }
+    put:
+      operationId: putAgentSet
+      summary: Make or replace a set (admin)
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/AgentSetFields" }
+      responses:
+        "200":
+          description: Stored
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/AgentSet" }
+        default: { $ref: "#/components/responses/Error" }
+    delete:
+      operationId: deleteAgentSet
+      summary: Delete a set (admin)
+      responses:
+        "204": { description: Deleted }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/sandboxes/{id}/agent-set:
+    parameters: [{ $ref: "#/components/parameters/Id" }]
+    get:
+      operationId: getSandboxAgentSet
+      summary: What the sandbox's agents get
+      responses:
+        "200":
+          description: The names
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/AgentSetsInForce" }
+        default: { $ref: "#/components/responses/Error" }
+    put:
+      operationId: chooseAgentSet
+      summary: Choose the sandbox's own set
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { type: object, properties: { name: { type: [string, "null"] } } }
+      responses:
+        "200":
+          description: The names
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/AgentSetsInForce" }
+        default: { $ref: "#/components/responses/Error" }
   # Files
   /v1/sandboxes/{id}/files:
     parameters: [{ $ref: "#/components/parameters/Id" }]
@@ -3474,6 +3550,58 @@ components:
             author: { type: string, description: A user's name }
             task_id: { type: string, description: Once it is sent }
             created_at: { $ref: "#/components/schemas/Time" }
+    # Agent sets
+    Skill:
+      type: object
+      description: Has content or git
+      properties:
+        content: { type: string, description: A SKILL.md }
+        files: { type: object, additionalProperties: { type: string } }
+        git:
+          type: object
+          required: [url]
+          properties: { url: { type: string }, ref: { type: string }, path: { type: string } }
+    McpSecrets:
+      type: object
+      description: Read as null; a null that is written keeps the stored value
+      additionalProperties: { type: [string, "null"] }
+    McpServer:
+      type: object
+      description: Has command or url
+      properties:
+        type: { type: string, enum: [stdio, http] }
+        command: { type: string }
+        args: { type: array, items: { type: string } }
+        env: { $ref: "#/components/schemas/McpSecrets" }
+        url: { type: string }
+        headers: { $ref: "#/components/schemas/McpSecrets" }
+    AgentSetFields:
+      type: object
+      properties:
+        global: { type: boolean, description: "If left out, it stays as it is" }
+        instructions: { type: string, maxLength: 32768 }
+        skills: { type: object, additionalProperties: { $ref: "#/components/schemas/Skill" } }
+        mcp_servers: { type: object, additionalProperties: { $ref: "#/components/schemas/McpServer" } }
+    AgentSetOutline:
+      type: object
+      required: [name, global, updated_at]
+      properties:
+        name: { type: string }
+        global: { type: boolean }
+        updated_at: { $ref: "#/components/schemas/Time" }
+    AgentSet:
+      allOf:
+        - { $ref: "#/components/schemas/AgentSetOutline" }
+        - { $ref: "#/components/schemas/AgentSetFields" }
+        - { type: object, required: [instructions, skills, mcp_servers] }
+    AgentSetsInForce:
+      type: object
+      required: [skills, mcp_servers]
+      properties:
+        name: { type: string, description: The sandbox's own set }
+        global: { type: string }
+        skills: { type: array, items: { type: string } }
+        mcp_servers: { type: array, items: { type: string } }
     # Files
     EncodedPath: { type: string, description: "Only for a path that is not UTF-8: its bytes, percent-encoded" }
     FileEntry:

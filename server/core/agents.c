@@ -204,6 +204,23 @@ static cJSON *row_for(const AgentUse *use, const cJSON *provider)
     return row;
 }
 
+static void add_verbatim(cJSON *launch, const cJSON *additions)
+{
+    const cJSON *addition = NULL;
+    const cJSON *item = NULL;
+
+    cJSON_ArrayForEach (addition, additions) {
+        cJSON *present = json_item(launch, addition->string);
+
+        if (cJSON_IsArray(present)) {
+            cJSON_ArrayForEach (item, addition)
+                json_add(present, NULL, json_copy(item));
+        } else {
+            json_set(launch, addition->string, json_copy(addition));
+        }
+    }
+}
+
 cJSON *agent_launch(const AgentUse *use, GError **error)
 {
     g_autoptr(cJSON) provider = provider_for(use->sandbox->record.tenant, use->agent, error);
@@ -214,8 +231,10 @@ cJSON *agent_launch(const AgentUse *use, GError **error)
 
     g_autoptr(cJSON) row = row_for(use, provider);
     g_autoptr(GString) instructions = instructions_for(use->sandbox);
+    g_autoptr(cJSON) additions = cJSON_CreateObject();
     for (GSList *link = extensions; link; link = link->next)
-        ((void (*)(const AgentUse *, cJSON *, GString *))link->data)(use, row, instructions);
+        if (!((LaunchExtension *)link->data)(use, additions, instructions, error))
+            return NULL;
 
     const char *model = choose_model(use, provider, json_string(row, "model"));
     if (!model && json_item(row, "model"))
@@ -234,12 +253,13 @@ cJSON *agent_launch(const AgentUse *use, GError **error)
     json_add_string(variables, "home", SANDBOX_HOME);
 
     cJSON *launch = expand(row, variables);
+    add_verbatim(launch, additions);
     json_set(launch, "model", model ? cJSON_CreateString(model) : NULL);
     json_add_int(launch, "idle_s", idle_s);
     return launch;
 }
 
-void agents_extend_launch(void (*extend)(const AgentUse *use, cJSON *launch, GString *instructions))
+void agents_extend_launch(LaunchExtension *extend)
 {
     extensions = g_slist_append(extensions, extend);
 }

@@ -35,5 +35,7 @@ typedef struct {
  * and the `model` chosen. ERROR_CONFLICT says what the tenant must connect first. */
 cJSON *agent_launch(const AgentUse *use, GError **error);
 
-/* Lets a module change every launch. A thread whose launch has changed gets a new process. */
-void agents_extend_launch(void (*extend)(const AgentUse *use, cJSON *launch, GString *instructions));
+/* Lets a module add to every launch. Its `additions` are taken as they are, with no variable filled in, and a
+ * list goes after the row's own. A thread whose launch has changed gets a new process. */
+typedef bool LaunchExtension(const AgentUse *use, cJSON *additions, GString *instructions, GError **error);
+void agents_extend_launch(LaunchExtension *extend);

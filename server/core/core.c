@@ -1,5 +1,6 @@
 #include "core/core.h"
 
+#include "core/agent_sets.h"
 #include "core/agents.h"
 #include "core/app_config.h"
 #include "core/auth.h"
@@ -43,7 +44,8 @@ static const Module *const MODULES[] = {
     &POOL_MODULE,         &TENANT_CLOSE_MODULE, &VENDORS_MODULE,    &AGENTS_MODULE,     &PROVIDERS_MODULE,
     &TASKS_MODULE,        &EGRESS_MODULE,       &TRUST_MODULE,      &SECRETS_MODULE,    &PREVIEW_LOCK_MODULE,
     &PRICES_MODULE,       &USAGE_MODULE,        &TASK_USAGE_MODULE, &APP_CONFIG_MODULE, &APP_DELETE_MODULE,
-    &VERIFICATION_MODULE, &GIT_REMOTE_MODULE,   &WEBHOOKS_MODULE,   &LINK_MODULE,       &RECONCILE_MODULE,
+    &VERIFICATION_MODULE, &GIT_REMOTE_MODULE,   &WEBHOOKS_MODULE,   &AGENT_SETS_MODULE, &LINK_MODULE,
+    &RECONCILE_MODULE,
 };
 
 bool core_check(GError **error)

@@ -3,6 +3,8 @@ core = static_library(
   'core',
   files(
     '../config.c',
+    'agent_set_content.c',
+    'agent_sets.c',
     'agents.c',
     'app_config.c',
     'app_delete.c',
@@ -76,6 +78,9 @@ core = static_library(
     'agent_instructions.md',
     'agents.json',
     'prices.json',
+    'skills/databases.md',
+    'skills/previews.md',
+    'skills/publishing.md',
   ),
   dependencies: core_dependencies,
 )

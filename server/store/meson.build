@@ -3,6 +3,7 @@ store = static_library(
   'store',
   files(
     'apps.c',
+    'agent_sets.c',
     'audit.c',
     'comments.c',
     'events.c',
@@ -28,6 +29,7 @@ store = static_library(
   ),
   embed.process(
     'migrations/accounts.sql',
+    'migrations/agent_sets.sql',
     'migrations/agents.sql',
     'migrations/apps.sql',
     'migrations/comments.sql',

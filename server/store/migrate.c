@@ -2,6 +2,7 @@
 #include "store/sql.h"
 
 #include "accounts.sql.h"
+#include "agent_sets.sql.h"
 #include "agents.sql.h"
 #include "apps.sql.h"
 #include "comments.sql.h"
@@ -22,10 +23,11 @@ EMBED(verification_sql, "server/store/migrations/verification.sql");
 EMBED(git_sql, "server/store/migrations/git.sql");
 EMBED(webhooks_sql, "server/store/migrations/webhooks.sql");
 EMBED(comments_sql, "server/store/migrations/comments.sql");
+EMBED(agent_sets_sql, "server/store/migrations/agent_sets.sql");
 
 static const char *const MIGRATIONS[] = {
-    sandboxes_sql, agents_sql,       egress_sql, accounts_sql, previews_sql,
-    apps_sql,      verification_sql, git_sql,    webhooks_sql, comments_sql,
+    sandboxes_sql,    agents_sql, egress_sql,   accounts_sql, previews_sql,   apps_sql,
+    verification_sql, git_sql,    webhooks_sql, comments_sql, agent_sets_sql,
 };
 
 bool store_migrate(GError **error)

@@ -73,6 +73,7 @@ const chatCompletions = {
 const responses = {
   turns: (body) =>
     blocks(body.input).flatMap((item) => {
+      if (item.type === 'tool_search_output') return { result: '' };
       if (item.type === 'function_call_output') return { result: textOf(item.output) };
       return item.text === undefined ? userTurns(item) : item;
     }),
@@ -81,6 +82,9 @@ const responses = {
     const item = call
       ? { type: 'function_call', id: newId('fc_'), call_id: newId('call_'), name: call.name, arguments: JSON.stringify(call.input) }
       : { type: 'message', id: newId('msg_'), role: 'assistant', content: [{ type: 'output_text', text, annotations: [] }] };
+    if (call?.name === 'tool_search') {
+      Object.assign(item, { type: 'tool_search_call', execution: 'client', name: undefined, arguments: call.input });
+    }
     return {
       id: newId('resp_'),
       object: 'response',
@@ -106,7 +110,7 @@ const responses = {
     return [
       { type: 'response.created', response: { ...response, status: 'in_progress', output: [], usage: null } },
       { type: 'response.output_item.added', output_index: 0, item: { ...item, ...empty, status: 'in_progress' } },
-      { ...delta, item_id: item.id, output_index: 0 },
+      ...(item.type === 'tool_search_call' ? [] : [{ ...delta, item_id: item.id, output_index: 0 }]),
       { type: 'response.output_item.done', output_index: 0, item },
       { type: 'response.completed', response },
     ].map((event, index) => named({ ...event, sequence_number: index }));

@@ -29,6 +29,10 @@ export function nextStep(turns, toolNames) {
   const directives = (name, text = prompt) => [...text.matchAll(new RegExp(`^${name}: *(.+)$`, 'gm'))].map((match) => match[1]);
   const results = turns.slice(start + 1).filter((turn) => turn.result !== undefined);
 
+  const [query] = directives('FIND');
+  const search = toolNames.find((name) => ['ToolSearch', 'tool_search'].includes(name));
+  if (query && search && results.length === 0) return { call: { name: search, input: { query } } };
+
   const commands = directives('RUN');
   const attempt = prompt.match(/\(repair attempt (\d+) of/)?.[1];
   if (attempt) {

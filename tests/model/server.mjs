@@ -33,7 +33,7 @@ function fail(response, status, message) {
 }
 
 async function complete(api, body, response) {
-  const toolNames = (body.tools ?? []).map((tool) => tool.name ?? tool.function?.name);
+  const toolNames = (body.tools ?? []).map((tool) => tool.name ?? tool.function?.name ?? tool.type);
   const { status = 200, waitSeconds = 0, encoding, ...step } = nextStep(api.turns(body), toolNames);
   if (status !== 200) return fail(response, status, `scripted failure ${status}`);
 

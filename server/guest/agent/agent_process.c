@@ -10,12 +10,12 @@ static char *value_as_text(const cJSON *value)
     return cJSON_IsString(value) ? g_strdup(value->valuestring) : json_print(value);
 }
 
-static bool write_files(const cJSON *files, bool replace, GError **error)
+bool agent_write_files(const char *root, const cJSON *files, bool replace, GError **error)
 {
     const cJSON *file = NULL;
 
     cJSON_ArrayForEach (file, files) {
-        g_autofree char *path = g_build_filename(config_home(), file->string, NULL);
+        g_autofree char *path = g_build_filename(root, file->string, NULL);
         g_autofree char *folder = g_path_get_dirname(path);
         g_autofree char *text = value_as_text(file);
         g_autofree char *present = NULL;
@@ -78,8 +78,8 @@ Child *agent_process_spawn(const cJSON *launch, ChildFds *fds, ChildExitFn *on_e
     g_auto(GStrv) env = agent_environment(launch);
     if (!argv[0])
         return FAIL_NULL(error, ERROR_INVALID, "it has no command");
-    if (!write_files(json_item(launch, "files"), true, error) ||
-        !write_files(json_item(launch, "default_files"), false, error))
+    if (!agent_write_files(config_home(), json_item(launch, "files"), true, error) ||
+        !agent_write_files(config_home(), json_item(launch, "default_files"), false, error))
         return NULL;
     return child_spawn(&(ChildSpec){.argv = (const char *const *)argv, .env = env}, fds, on_exit, data,
                        error);

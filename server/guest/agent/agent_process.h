@@ -6,3 +6,5 @@
 /* Writes the row's files to the home and spawns its command in the app directory, with pipes. */
 Child *agent_process_spawn(const cJSON *launch, ChildFds *fds, ChildExitFn *on_exit, void *data,
                            GError **error);
+/* `files` maps paths below `root` to text, or to JSON. Without `replace`, a file that exists is kept. */
+bool agent_write_files(const char *root, const cJSON *files, bool replace, GError **error);

@@ -9,8 +9,9 @@ guest_sources += files(
   'journal.c',
   'repair.c',
   'session.c',
+  'skills.c',
   'tool_call.c',
   'transcript.c',
   'turn.c',
 )
-guest_sources += embed.process(files('browser.mjs', 'checkpoint.sh'))
+guest_sources += embed.process(files('browser.mjs', 'checkpoint.sh', 'fetch_skill.sh'))

@@ -4,6 +4,7 @@
 #include "guest/agent/checks.h"
 #include "guest/agent/decisions.h"
 #include "guest/agent/repair.h"
+#include "guest/agent/skills.h"
 #include "guest/agent/tool_call.h"
 #include "guest/agent/transcript.h"
 #include "guest/config.h"
@@ -316,6 +317,13 @@ static void on_opened(void *data, const GError *error)
     }
 }
 
+static void on_skills_delivered(void *data, const GError *unused)
+{
+    Turn *turn = data;
+
+    turn->pending = session_open(turn->request, on_opened, turn);
+}
+
 static void on_checkpoint(void *data, const cJSON *checkpoint, const GError *error)
 {
     Turn *turn = data;
@@ -433,7 +441,8 @@ bool turn_start(const char *id, const cJSON *request, GError **error)
     start_limit(turn, &turn->total_limit, (double)timeout_s + TASK_MAX_DECISION_WAIT_S);
     journal_add_phase(turn->journal, "starting");
     journal_add_phase(turn->journal, "checkpoint");
-    turn->pending = session_open(turn->request, on_opened, turn);
+    turn->pending = skills_deliver(json_item(json_item(turn->request, "launch"), "skills"), turn->journal,
+                                   on_skills_delivered, turn);
     turn->checkpoint = checkpoint_begin(id, on_checkpoint, turn);
     return true;
 }
