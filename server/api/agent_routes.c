@@ -2,6 +2,7 @@
 #include "core/agents.h"
 
 #include "api/routes.h"
+#include "core/logins.h"
 #include "core/providers.h"
 
 static cJSON *agent_to_json(const char *tenant, const cJSON *agent)
@@ -21,7 +22,7 @@ static cJSON *agent_to_json(const char *tenant, const cJSON *agent)
                                                : "unknown");
     json_add_string(json, "status", connected ? "connected" : "needs_login");
     json_add_string(json, "method", connected ? json_string(provider, "method") : "");
-    json_add_bool(json, "supports_oauth", false);
+    json_add_bool(json, "supports_oauth", login_is_supported(agent));
     json_add_bool(json, "supports_api_key", true);
     json_add_bool(json, "runnable", runnable);
     json_add_bool(json, "usable", runnable && provider);
@@ -57,13 +58,26 @@ static void on_connected(void *data, const GError *error)
     request_reply_json(req, 200, json);
 }
 
-static bool connect_key(Request *req, GError **error)
+typedef Call *ConnectFn(const char *tenant, const cJSON *agent, const cJSON *fields, DoneFn *done,
+                        void *data);
+
+static bool connect_with(Request *req, ConnectFn *start, GError **error)
 {
     const cJSON *agent = agent_find(request_param(req, "agent"), error);
     const cJSON *body = agent ? request_json(req, error) : NULL;
 
     req->state = (void *)agent;
-    return body && request_await(req, provider_connect(req->tenant, agent, body, on_connected, req));
+    return body && request_await(req, start(req->tenant, agent, body, on_connected, req));
+}
+
+static bool connect_key(Request *req, GError **error)
+{
+    return connect_with(req, provider_connect, error);
+}
+
+static bool import_login(Request *req, GError **error)
+{
+    return connect_with(req, login_import, error);
 }
 
 static bool disconnect(Request *req, GError **error)
@@ -76,6 +90,7 @@ static bool disconnect(Request *req, GError **error)
 const Route AGENT_ROUTES[] = {
     {"GET", "/v1/agents", ACCESS_READ, list_agents, 0},
     {"POST", "/v1/agents/{agent}/api-key", ACCESS_ADMIN, connect_key, 0},
+    {"POST", "/v1/agents/{agent}/import", ACCESS_ADMIN, import_login, 0},
     {"POST", "/v1/agents/{agent}/disconnect", ACCESS_ADMIN, disconnect, 0},
     {0},
 };

@@ -2236,6 +2236,31 @@ paths:
                   - { $ref: "#/components/schemas/Agent" }
                   - { type: object, required: [provider], properties: { provider: { type: string } } }
         default: { $ref: "#/components/responses/PlainError" }
+  /v1/agents/{agent}/import:
+    parameters: [{ $ref: "#/components/parameters/Agent" }]
+    post:
+      operationId: importLogin
+      summary: Connect a subscription login of claude-code or codex (admin)
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [credentials]
+              properties:
+                credentials: { type: string, maxLength: 262144, description: The text of the agent's login file }
+                model: { type: string, maxLength: 200, description: For tasks that name none }
+      responses:
+        "200":
+          description: Connected
+          content:
+            application/json:
+              schema:
+                allOf:
+                  - { $ref: "#/components/schemas/Agent" }
+                  - { type: object, required: [provider], properties: { provider: { type: string } } }
+        default: { $ref: "#/components/responses/PlainError" }
   /v1/agents/{agent}/disconnect:
     parameters: [{ $ref: "#/components/parameters/Agent" }]
     post:
@@ -3745,7 +3770,7 @@ components:
         installed_state: { type: string, enum: [installed, not_installed, unknown] }
         status: { type: string, enum: [connected, needs_login], description: Whether it has a provider of its own }
         method: { type: string }
-        supports_oauth: { type: boolean }
+        supports_oauth: { type: boolean, description: A subscription login can be imported }
         supports_api_key: { type: boolean }
         runnable: { type: boolean }
         usable: { type: boolean, description: "Whether a task would find a provider, its own or another's" }

@@ -193,6 +193,7 @@ static cJSON *row_for(const AgentUse *use, const cJSON *provider)
 {
     const cJSON *apis = json_item(use->agent, "apis");
     g_autofree char *variant = g_strconcat(json_string(provider, "api"), "-compatible", NULL);
+    g_autofree char *login = g_strconcat(json_string(provider, "api"), "-login", NULL);
     cJSON *row = json_copy(use->agent);
 
     json_set(row, "apis", NULL);
@@ -200,6 +201,8 @@ static cJSON *row_for(const AgentUse *use, const cJSON *provider)
     merge(row, json_item(apis, json_string(provider, "api")));
     if (json_bool(provider, "compatible"))
         merge(row, json_item(apis, variant));
+    if (str_equal(json_string(provider, "method"), "oauth"))
+        merge(row, json_item(apis, login));
     merge(row, json_item(json_item(use->agent, "permissions"), use->ask ? "ask" : "auto"));
     return row;
 }
@@ -301,8 +304,9 @@ static bool check_variants(const cJSON *variants, const char *const *names, GErr
 
 static bool check_row(const cJSON *row, GError **error)
 {
-    static const char *const APIS[] = {"anthropic", "openai", "anthropic-compatible", "openai-compatible",
-                                       NULL};
+    static const char *const APIS[] = {
+        "anthropic",    "openai", "anthropic-compatible", "openai-compatible", "anthropic-login",
+        "openai-login", NULL};
     static const char *const PERMISSIONS[] = {"auto", "ask", NULL};
 
     if (!g_regex_match_simple("^[a-z0-9][a-z0-9-]{0,31}\\z", row->string, 0, 0))

@@ -10,6 +10,7 @@
 #include "core/guest.h"
 #include "core/idle.h"
 #include "core/link.h"
+#include "core/logins.h"
 #include "core/origins.h"
 #include "core/passes.h"
 #include "core/password.h"
@@ -44,8 +45,8 @@ static const Module *const MODULES[] = {
     &POOL_MODULE,         &TENANT_CLOSE_MODULE, &VENDORS_MODULE,    &AGENTS_MODULE,     &PROVIDERS_MODULE,
     &TASKS_MODULE,        &EGRESS_MODULE,       &TRUST_MODULE,      &SECRETS_MODULE,    &PREVIEW_LOCK_MODULE,
     &PRICES_MODULE,       &USAGE_MODULE,        &TASK_USAGE_MODULE, &APP_CONFIG_MODULE, &APP_DELETE_MODULE,
-    &VERIFICATION_MODULE, &GIT_REMOTE_MODULE,   &WEBHOOKS_MODULE,   &AGENT_SETS_MODULE, &LINK_MODULE,
-    &RECONCILE_MODULE,
+    &VERIFICATION_MODULE, &GIT_REMOTE_MODULE,   &WEBHOOKS_MODULE,   &AGENT_SETS_MODULE, &LOGINS_MODULE,
+    &LINK_MODULE,         &RECONCILE_MODULE,
 };
 
 bool core_check(GError **error)

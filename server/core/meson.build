@@ -29,6 +29,7 @@ core = static_library(
     'idle.c',
     'lifecycle.c',
     'link.c',
+    'logins.c',
     'origins.c',
     'passes.c',
     'password.c',

@@ -127,6 +127,7 @@ static void add_to_link(const char *tenant, cJSON *message)
             json_add_string(entry, "base_url", json_string(details, "base_url"));
             json_add_string(entry, "auth", json_string(details, "auth"));
             json_add_string(entry, "key", key);
+            json_add_string(entry, "account", json_string(details, "account"));
             json_add_bool(entry, "operators", str_equal(json_string(details, "source"), "operator"));
         } else if (error && !error_is(error, ERROR_CONFLICT)) {
             log_error("provider unusable", "tenant", tenant, "agent", agent->string, "error", error->message);

@@ -35,6 +35,7 @@ typedef struct {
     GUri *base;
     Route *route;
     char *key;
+    char *account; /* of a ChatGPT login, or NULL */
     bool bearer;
     bool operator_key;
     Scrub *scrub;
@@ -137,6 +138,14 @@ static void refuse(const ModelCall *call, int status, const char *message)
                 body);
 }
 
+static bool is_one_word(const char *text)
+{
+    for (; *text; text++)
+        if (!g_ascii_isgraph(*text))
+            return false;
+    return true;
+}
+
 static void write_request(void *data, const Head *request, GString *out)
 {
     const ModelCall *call = data;
@@ -155,6 +164,8 @@ static void write_request(void *data, const Head *request, GString *out)
             head_copy(out, &request->headers[i]);
     /* The answer must be readable here. */
     head_write(out, "Accept-Encoding", "identity");
+    if (call->account && is_one_word(call->account))
+        head_write(out, "ChatGPT-Account-ID", call->account);
     if (*call->key)
         g_string_append_printf(out, call->bearer ? "Authorization: Bearer %s\r\n" : "x-api-key: %s\r\n",
                                call->key);
@@ -273,15 +284,8 @@ static void on_end(void *data)
     g_clear_pointer(&call->base, g_uri_unref);
     g_free(call->agent);
     g_free(call->key);
+    g_free(call->account);
     g_free(call);
-}
-
-static bool is_one_word(const char *text)
-{
-    for (; *text; text++)
-        if (!g_ascii_isgraph(*text))
-            return false;
-    return true;
 }
 
 static gboolean drop_if_unused(void *name, void *value, void *unused)
@@ -350,6 +354,7 @@ static void use_provider(ModelCall *call, const cJSON *provider)
 
     call->base = url && is_one_word(url) ? g_uri_parse(url, G_URI_FLAGS_ENCODED, NULL) : NULL;
     call->key = g_strdup(key ? key : "");
+    call->account = g_strdup(json_string(provider, "account"));
     call->bearer = !str_equal(json_string(provider, "auth"), "x-api-key");
     call->operator_key = json_bool(provider, "operators");
     if (strlen(call->key) >= MIN_MASKED_KEY_BYTES)

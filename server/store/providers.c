@@ -25,3 +25,15 @@ cJSON *store_list_providers(const char *tenant, GError **error)
                    " ORDER BY created_at, agent",
                    SQL_TEXT(tenant));
 }
+
+bool store_set_provider_details(const char *tenant, const char *agent, const cJSON *details, GError **error)
+{
+    return sql_run(error, "UPDATE providers SET details_json = ? WHERE tenant_id = ? AND agent = ?",
+                   SQL_JSON(details), SQL_TEXT(tenant), SQL_TEXT(agent));
+}
+
+cJSON *store_refreshable_providers(GError **error)
+{
+    return sql_all(error, "SELECT tenant_id, agent, details_json FROM providers"
+                          " WHERE details_json ->> 'refresh_at' ORDER BY details_json ->> 'refresh_at'");
+}
