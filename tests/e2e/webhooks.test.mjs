@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { createHmac } from 'node:crypto';
 import { test } from 'node:test';
 import {
-  api, createKey, createSandbox, createTenant, eventually, otherTenant, restartStack, serve, startTask,
+  api, createLogin, createSandbox, createTenant, eventually, otherTenant, restartStack, serve, startTask,
 } from '../lib/index.mjs';
 
 const OPENED = { SANDBOXD_PRIVATE_ALLOW: `127.0.0.1,${new URL(process.env.MODEL_URL).hostname}` };
@@ -77,7 +77,7 @@ test('each webhook hears of its own tenant and types, and the one for all hears 
 
   await otherTenant.delete(tasks.path, { expect: 404 });
   await otherTenant.post('/v1/webhooks', { url: `http://localhost:${others.port}/`, all_tenants: true }, { expect: 403 });
-  const admin = await createKey(api, { scope: 'admin' });
+  const admin = await createLogin('default', 'admin');
   await admin.patch(all.path, { enabled: false }, { expect: 404 });
   assert.doesNotMatch((await admin.get('/v1/webhooks', { expect: 200 })).text, /whsec_|"all_tenants":true/);
 });

@@ -78,6 +78,15 @@ export const FIXTURES = {
   },
   'config/{key}': { chosen: true, make: async ({ owner, collection }) => (await post(owner, collection, { key: 'COLOUR', value: 'red' })).key },
 
+  'comments/{comment}': { make: async ({ owner, collection }) => (await post(owner, collection, { path: 'a.js', body: 'why?' })).id },
+  'webhooks/{webhook}': {
+    make: async ({ owner, collection }) => (await post(owner, collection, { url: 'http://internet.test/', enabled: false })).id,
+  },
+  'agent-sets/{name}': {
+    chosen: true,
+    make: async ({ owner, collection }) => (await owner.put(`${collection}/house`, {}, { expect: 200 })).body.name,
+  },
+
   'share-links/{link}': { make: async ({ owner, collection }) => (await post(owner, collection, {})).id },
   'secrets/{name}': { chosen: true, make: putSecret },
 
