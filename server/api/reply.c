@@ -275,8 +275,6 @@ void request_sse_begin(Request *req, void (*on_drain)(Request *req))
         return;
     request_add_header(req, "x-accel-buffering", "no");
     request_stream_begin(req, 200, "text/event-stream", -1, on_drain);
-    /* h2o holds the head back until there is some body. */
-    request_stream_write(req, ":\n\n", 3);
     ev_timer_init(&exchange->heartbeat, on_heartbeat, HEARTBEAT_S, HEARTBEAT_S);
     exchange->heartbeat.data = exchange;
     ev_timer_start(EV_DEFAULT, &exchange->heartbeat);
