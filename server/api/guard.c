@@ -59,6 +59,9 @@ static bool check_permission(const Request *req, GError **error)
 
     if (req->principal->sandbox_id && !guard_takes_tokens(req->route))
         return FAIL(error, ERROR_FORBIDDEN, "a sandbox's token cannot call this route");
+    /* /proc shows the sandbox's environment, and its home holds whatever tools keep there. */
+    if (req->principal->role < ROLE_MEMBER && request_query(req, "root"))
+        return FAIL(error, ERROR_FORBIDDEN, "'root' needs the scope 'write'; 'read' sees the app directory");
     return req->principal->role >= needed ||
            FAIL(error, ERROR_FORBIDDEN, "this needs the scope '%s', and the caller has '%s'",
                 SCOPE_NAMES[needed], SCOPE_NAMES[req->principal->role]);

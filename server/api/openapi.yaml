@@ -2537,7 +2537,7 @@ components:
       schema: { type: string, maxLength: 255 }
     FilePath: { name: path, in: query, required: true, description: "Relative to root; any bytes, percent-encoded", schema: { type: string } }
     FolderPath: { name: path, in: query, description: "Relative to root; by default root itself", schema: { type: string } }
-    FileRoot: { name: root, in: query, description: "An absolute folder; by default the app directory", schema: { type: string } }
+    FileRoot: { name: root, in: query, description: "An absolute folder, which needs the scope write; by default the app directory", schema: { type: string } }
     FileMode: { name: mode, in: query, description: "Octal permissions", schema: { type: string } }
     AllFiles: { name: all, in: query, description: "Also links, node_modules, .git, dist and .vite", schema: { type: boolean } }
     Depth: { name: depth, in: query, schema: { type: integer, minimum: 1, maximum: 512 } }

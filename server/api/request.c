@@ -141,7 +141,7 @@ const char *request_target(const Request *req)
 static const char *find_pair(const GPtrArray *pairs, const char *name)
 {
     for (size_t i = 0; i < pairs->len; i += 2)
-        if (str_equal(pairs->pdata[i], name))
+        if (str_equal(pairs->pdata[i], name) && !str_empty(pairs->pdata[i + 1]))
             return pairs->pdata[i + 1];
     return NULL;
 }
@@ -187,9 +187,7 @@ bool request_parse_query(Request *req, GError **error)
 
 const char *request_query(const Request *req, const char *name)
 {
-    const char *value = find_pair(exchange_of(req)->query, name);
-
-    return str_empty(value) ? NULL : value;
+    return find_pair(exchange_of(req)->query, name);
 }
 
 bool request_query_int(const Request *req, const char *name, int64_t min, int64_t max, int64_t *out,

@@ -128,6 +128,17 @@ test('a key or login with too small a scope gets 403', async () => {
   await forEach(above('admin'), expectStatus(await createLogin('default', 'admin'), 403));
 });
 
+test("the scope read does not reach outside the app directory, where a sandbox's environment shows", async () => {
+  const [id] = await victim.valuesOf('/v1/sandboxes/{id}');
+  const files = `/v1/sandboxes/${id}/files`;
+
+  await victim.owner.get(`${files}/stat?root=/proc&path=self`, { expect: 200 });
+  for (const reader of [await createKey(victim.owner, { scope: 'read' }), await createToken(victim.owner, id, { scope: 'read' })]) {
+    await reader.get(`${files}?root=`, { expect: 200 });
+    for (const query of ['root=/proc', 'r%6fot=/proc', 'root=&root=/proc']) await reader.get(`${files}/content?${query}&path=self/environ`, { expect: 403 });
+  }
+});
+
 test('only the operator can act for a tenant', async () => {
   const pretender = { headers: { ...intruder.tenant.admin.headers, 'x-sandboxd-tenant': victim.tenant.id } };
   await forEach(routes, expectStatus(pretender, 403));
