@@ -7,6 +7,7 @@
 #include "core/policy.h"
 #include "core/reconcile.h"
 #include "core/spec.h"
+#include "core/transition.h"
 #include "lib/host_pattern.h"
 #include "store/refusals.h"
 
@@ -15,6 +16,7 @@
 #define CAP "max_egress_mode"
 #define MAX_ALLOWED_HOSTS 500
 #define TIGHTEN_RETRY_S 5
+#define PATIENT_ROUNDS 6
 
 static Call *tightening;
 
@@ -81,19 +83,26 @@ static bool is_too_open(const Sandbox *sandbox)
     return sandbox_exists(sandbox) && sandbox->record.egress < (int64_t)egress_cap(sandbox->record.tenant);
 }
 
-/* Looks again until none is left, since an update fails while the engine is away. */
+/* Looks again until none is left, since an update fails while the engine is away. `data` counts the rounds.
+ */
 static void on_tighten_due(void *data, const GError *unused)
 {
     g_autoptr(GPtrArray) all = sandbox_all();
     g_autoptr(cJSON) fields = cJSON_CreateObject();
+    int round = GPOINTER_TO_INT(data);
 
     tightening = NULL;
     cJSON_AddObjectToObject(fields, "egress");
     for (unsigned i = 0; i < all->len; i++) {
-        if (is_too_open(all->pdata[i])) {
-            sandbox_update(all->pdata[i], fields, NULL, NULL);
-            tightening = tightening ?: call_after(TIGHTEN_RETRY_S, on_tighten_due, NULL);
-        }
+        Sandbox *sandbox = all->pdata[i];
+
+        if (!is_too_open(sandbox))
+            continue;
+        /* A guest that is slow to answer could keep the update waiting behind others for ever. */
+        if (round >= PATIENT_ROUNDS && sandbox->record.state == SANDBOX_RUNNING && transition_busy(sandbox))
+            sandbox_stop(sandbox, SLEEP_BY_FORCE, "its egress mode could not be changed", NULL, NULL);
+        sandbox_update(sandbox, fields, NULL, NULL);
+        tightening = tightening ?: call_after(TIGHTEN_RETRY_S, on_tighten_due, GINT_TO_POINTER(round + 1));
     }
 }
 

@@ -114,6 +114,13 @@ static Call *step_start(Transition *transition, GError **error)
                           transition_next, transition);
 }
 
+/* From here on the context is set, and a failure leaves a container running. */
+static Call *step_note_live(Transition *transition, GError **error)
+{
+    transition->context = transition->sandbox;
+    return NULL;
+}
+
 static void finish_wake(Transition *transition, const GError *error)
 {
     Sandbox *sandbox = transition->sandbox;
@@ -133,14 +140,20 @@ static void finish_wake(Transition *transition, const GError *error)
         str_set(&sandbox->record.error_message, error->message);
         sandbox_save(sandbox);
     }
+    /* It would run outside its tenant's quota, and a stream of other changes can keep reconciliation away. */
+    if (transition->context && sandbox->record.state == SANDBOX_PAUSED)
+        sandbox_enter(sandbox, SANDBOX_RUNNING, NULL);
+    else if (transition->context && sandbox->record.state == SANDBOX_STOPPED)
+        sandbox_drop_instance(sandbox, NULL, NULL);
     reconcile_soon(sandbox);
 }
 
 static const Plan WAKE = {
-    .steps = (StepFn *const[]){step_require_existing, step_require_active_tenant, step_skip_if_running,
-                               step_require_engine, step_pause_idle_sibling, step_require_quota,
-                               step_make_room, step_admit, step_create_home, step_limits, step_egress,
-                               step_resume, step_start, step_configure_guest, step_import_repositories, NULL},
+    .steps =
+        (StepFn *const[]){step_require_existing, step_require_active_tenant, step_skip_if_running,
+                          step_require_engine, step_pause_idle_sibling, step_require_quota, step_make_room,
+                          step_admit, step_create_home, step_limits, step_egress, step_resume, step_start,
+                          step_note_live, step_configure_guest, step_import_repositories, NULL},
     .finish = finish_wake,
     .joinable = true,
 };
