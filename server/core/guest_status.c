@@ -1,5 +1,6 @@
 #include "core/guest.h"
 
+#include "lib/limiter.h"
 #include "lib/lines.h"
 #include "lib/wire.h"
 
@@ -28,6 +29,19 @@ const char *guest_preview_status(const Sandbox *sandbox)
                                                       : "starting";
 }
 
+/* A guest chooses when its status changes, and must not fill the log or push out its tenant's events. */
+static void announce(const Sandbox *sandbox, const char *type, const char *severity, const char *message)
+{
+    static const Rate RATE = {.interval_s = 10, .burst = 20};
+    static Limiter limiter;
+    g_autofree char *key = g_strconcat(sandbox->record.id, " ", type, NULL);
+
+    if (limiter_wait(&limiter, key, RATE, monotonic_s()) > 0)
+        return;
+    limiter_spend(&limiter, key, RATE, monotonic_s(), 1);
+    sandbox_announce(sandbox, type, severity, message);
+}
+
 /* The engine's own events for this do not come on every kernel. */
 static void note_out_of_memory(Sandbox *sandbox, const cJSON *status)
 {
@@ -38,7 +52,7 @@ static void note_out_of_memory(Sandbox *sandbox, const cJSON *status)
     g_autofree char *message = g_strdup_printf("a process was killed at the sandbox's memory limit of %d MB",
                                                (int)sandbox->record.memory_mb);
     sandbox->last_out_of_memory_at = now_ms();
-    sandbox_announce(sandbox, "sandbox.out_of_memory", "warning", message);
+    announce(sandbox, "sandbox.out_of_memory", "warning", message);
 }
 
 void guest_accept_status(Sandbox *sandbox, const cJSON *status)
@@ -70,10 +84,10 @@ void guest_accept_status(Sandbox *sandbox, const cJSON *status)
 
     const char *now = guest_preview_status(sandbox);
     if (!str_equal(now, before) && str_equal(now, "ready"))
-        sandbox_announce(sandbox, "preview.health.ok", NULL, "the app answers");
+        announce(sandbox, "preview.health.ok", NULL, "the app answers");
     else if (!str_equal(now, before) &&
              (str_equal(now, "error") || (str_equal(now, "down") && str_equal(before, "ready"))))
-        sandbox_announce(sandbox, "preview.health.failed", "warning", "the app does not answer");
+        announce(sandbox, "preview.health.failed", "warning", "the app does not answer");
     sandbox_notify(sandbox, SANDBOX_GUEST_STATUS, NULL);
 }
 
