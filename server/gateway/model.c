@@ -6,6 +6,7 @@
 #include "gateway/model_request.h"
 #include "gateway/scrub.h"
 #include "gateway/share.h"
+#include "lib/log.h"
 
 #define PREFIX "/model/"
 #define VERSION "/v1/"
@@ -238,12 +239,16 @@ static void on_failure(void *data, RelayFailure failure, const GError *error)
 {
     ModelCall *call = data;
     const char *host = g_uri_get_host(call->base);
+    /* The operator's URL is not the tenant's to see, and the cause may name it. */
     g_autofree char *message =
-        failure == RELAY_FORBIDDEN
+        call->operator_key ? g_strdup("the operator's provider failed")
+        : failure == RELAY_FORBIDDEN
             ? g_strdup_printf("the provider at %s has a private address that the operator has not allowed",
                               host)
             : g_strdup_printf("the provider at %s failed: %s", host, error->message);
 
+    if (call->operator_key && failure != RELAY_STALE)
+        log_debug("the operator's provider failed", "host", host, "error", error->message);
     call->status = failure == RELAY_FORBIDDEN ? 403
                    : failure == RELAY_STALE   ? 503
                    : failure == RELAY_TIMEOUT ? 504
@@ -256,6 +261,9 @@ static void charge(const ModelCall *call)
 {
     Usage usage = meter_usage(&call->meter, call->body.prompt_bytes);
 
+    /* Unlike a stream, a whole answer shows nothing of what has been written so far. */
+    if (!call->body.streams && !call->status)
+        usage.output = MIN(call->body.max_output ?: GUESSED_OUTPUT_TOKENS, GUESSED_OUTPUT_TOKENS);
     if (call->claim.firm && call->status < 300)
         ledger_add(&(Charge){.sandbox = call->sandbox,
                              .task = call->claim.task.text,

@@ -13,6 +13,7 @@ typedef enum {
     FIELD_STREAM,
     FIELD_STREAM_OPTIONS,
     FIELD_BACKGROUND,
+    FIELD_MODELS,
     FIELD_SERVICE_TIER,
     FIELD_SPEED,
     FIELD_CHOICES,
@@ -21,17 +22,9 @@ typedef enum {
     FIELD_MAX_OUTPUT_TOKENS,
 } Field;
 
-static const char *const FIELDS[] = {"model",
-                                     "stream",
-                                     "stream_options",
-                                     "background",
-                                     "service_tier",
-                                     "speed",
-                                     "n",
-                                     "max_tokens",
-                                     "max_completion_tokens",
-                                     "max_output_tokens",
-                                     NULL};
+static const char *const FIELDS[] = {
+    "model", "stream",     "stream_options",        "background",        "models", "service_tier", "speed",
+    "n",     "max_tokens", "max_completion_tokens", "max_output_tokens", NULL};
 
 /* The provider's parser must not be able to read another value for one of those than we do. */
 static void read_key(ModelRequest *request, const char *key)
@@ -43,6 +36,9 @@ static void read_key(ModelRequest *request, const char *key)
             continue;
         if (request->seen & 1U << i || !str_equal(FIELDS[i], key))
             request->fault = "has a field twice, or in the wrong letter case";
+        /* OpenRouter falls back on these, at their own prices. */
+        if (i == FIELD_MODELS)
+            request->fault = "names further 'models', which cannot be priced";
         request->seen |= 1U << i;
     }
 }

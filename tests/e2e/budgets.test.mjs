@@ -94,6 +94,16 @@ test('an aborted stream counts', async () => {
   }
 });
 
+test('a whole answer that is abandoned counts as its max_tokens', async () => {
+  const mark = randomUUID();
+  const sums = await added(1, async () => {
+    await sh(id, `${curl('messages', JSON.stringify(APIS.messages(`WAIT: 60\n${mark}`)))} &> /dev/null & echo $! > /tmp/pid`, {}, otherTenant);
+    await eventually(async () => (await modelRequests(mark)).length);
+    await sh(id, 'kill $(cat /tmp/pid)', {}, otherTenant);
+  });
+  assert.deepEqual([sums.estimated_calls, sums.output], [1, 1000]);
+});
+
 test("a spent month is a 402 in the provider's format", async (t) => {
   await leaveTokens(t, 200);
   for (const status of [200, 200, 402]) assert.equal((await call('messages', 'hello')).status, status);

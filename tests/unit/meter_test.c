@@ -244,6 +244,7 @@ static void an_ambiguous_request_never_arrives_whole(void **state)
         "{'model':'a'/*,'x':'*/,'model':'b'/*'*/}",
         "{'model':'a'} {'model':'b'}",
         "{'model':'a','background':true}",
+        "{'model':'a','models':['b']}",
         "{'model':['a']}",
         "{'model':'a\\u0000b'}",
         "[{'model':'a'}]",
