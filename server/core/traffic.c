@@ -6,7 +6,7 @@
 #include <math.h>
 
 #define MINUTE_S 60.0
-/* A sandbox's tokens are in a customer's hands, who must not use up the whole tenant's streams. */
+/* A sandbox's tokens are in a customer's hands, who must not use up the whole tenant's streams or calls. */
 #define MAX_TOKEN_STREAMS_PER_SANDBOX 64
 
 struct StreamSlot {
@@ -22,6 +22,19 @@ static double cap_of(const Principal *principal, const char *name)
     return principal->role == ROLE_OPERATOR ? POLICY_UNLIMITED : policy_number(principal->tenant, name);
 }
 
+static bool admit_token(const Principal *principal, Rate of_tenant, int *retry_after_s, GError **error)
+{
+    static Limiter by_sandbox;
+    Rate rate = {.interval_s = of_tenant.interval_s * 2, .burst = ceil(of_tenant.burst / 2)};
+
+    *retry_after_s = (int)ceil(limiter_wait(&by_sandbox, principal->sandbox_id, rate, monotonic_s()));
+    if (*retry_after_s)
+        return FAIL(error, ERROR_RATE_LIMITED,
+                    "this sandbox's tokens have used their half of max_requests_per_minute");
+    limiter_spend(&by_sandbox, principal->sandbox_id, rate, monotonic_s(), 1);
+    return true;
+}
+
 bool traffic_admit(const Principal *principal, int *retry_after_s, GError **error)
 {
     double cap = cap_of(principal, "max_requests_per_minute");
@@ -30,6 +43,8 @@ bool traffic_admit(const Principal *principal, int *retry_after_s, GError **erro
         return true;
 
     Rate rate = {.interval_s = MINUTE_S / MAX(cap, 1), .burst = cap};
+    if (principal->sandbox_id && !admit_token(principal, rate, retry_after_s, error))
+        return false;
     *retry_after_s = (int)ceil(limiter_wait(&requests, principal->tenant, rate, monotonic_s()));
     if (*retry_after_s)
         return FAIL(error, ERROR_RATE_LIMITED, "the tenant's max_requests_per_minute is %.0f", cap);

@@ -5,7 +5,7 @@ import net from 'node:net';
 import { availableParallelism, totalmem } from 'node:os';
 import { after, before, describe, test } from 'node:test';
 import WebSocket from 'ws';
-import { anonymous, api, containerOf, createTenant, eventually, preview, request, restartStack } from '../lib/index.mjs';
+import { anonymous, api, containerOf, createTenant, createToken, eventually, preview, request, restartStack } from '../lib/index.mjs';
 
 const MIB = 1 << 20;
 const BLANK = { template: 'blank' };
@@ -116,6 +116,16 @@ test("a tenant's request rate is its own", async (t) => {
   for (const caller of [neighbour.admin, tenant.operator]) await caller.get('/v1/sandboxes', { expect: 200 });
   await api.patch(tenant.path, { policy: { max_requests_per_minute: null } }, { expect: 200 });
   await eventually(() => tenant.admin.get('/v1/sandboxes', { expect: 200 }));
+});
+
+test("a sandbox's tokens leave the tenant half of its request rate", async (t) => {
+  const tenant = await createTenant(t, { max_requests_per_minute: 4 });
+  const { body: sandbox } = await tenant.operator.post('/v1/sandboxes', BLANK, { expect: 201 });
+  const token = await createToken(tenant.operator, sandbox.id);
+  const replies = await Promise.all(Array.from({ length: 10 }, () => token.get(`/v1/sandboxes/${sandbox.id}`)));
+
+  assert.equal(replies.filter(({ status }) => status === 200).length, 2);
+  await tenant.admin.get('/v1/sandboxes', { expect: 200 });
 });
 
 const sockets = [];
