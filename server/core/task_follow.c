@@ -214,7 +214,8 @@ static void on_awake(void *data, const GError *wake_error)
     g_autoptr(GError) error = NULL;
 
     run->pending = NULL;
-    if (error_is(wake_error, ERROR_CAPACITY)) {
+    if (error_is(wake_error, ERROR_CAPACITY) ||
+        (error_is(wake_error, ERROR_QUOTA) && queue_awaits_quota(run))) {
         queue_release(run, false);
         run->state = RUN_QUEUED;
         run->phase = "queued";

@@ -3,12 +3,14 @@
  * Processes that only wait for their thread's next task are ended to make room. */
 #include "core/task_run.h"
 
+#include "core/pressure.h"
 #include "core/reconcile.h"
 #include "lib/env.h"
 
 /* What a sandbox's app needs beside its agents. */
 #define APP_RESERVE_MB 256
 #define RECHECK_S 1.0
+#define QUOTA_PATIENCE_S 10
 /* Far back in the queue, a task is told its place once. */
 #define ANNOUNCED_POSITIONS 20
 
@@ -83,6 +85,20 @@ void queue_release(const Run *run, bool lives)
     }
     if (lives)
         add_process(run, now_ms() + agents_idle_s() * 1000);
+    for (GList *link = runs.head; link && run->state == RUN_RUNNING; link = link->next)
+        if (str_equal(((Run *)link->data)->tenant, run->tenant))
+            ((Run *)link->data)->quota_refused_at = 0;
+}
+
+/* Another sandbox gives up its place once its task is over and its grace has passed. Other use may not end.
+ */
+bool queue_awaits_quota(Run *run)
+{
+    for (GList *link = runs.head; link; link = link->next)
+        if (((Run *)link->data)->state == RUN_RUNNING && str_equal(((Run *)link->data)->tenant, run->tenant))
+            return true;
+    run->quota_refused_at = run->quota_refused_at ?: now_ms();
+    return (now_ms() - run->quota_refused_at) / 1000 < (int64_t)pressure_grace_s() + QUOTA_PATIENCE_S;
 }
 
 /* Of one sandbox or, for NULL, of all; without the run's own. */

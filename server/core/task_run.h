@@ -44,6 +44,7 @@ typedef struct {
     const char *waiting_for;
     int position;
     int64_t not_before;
+    int64_t quota_refused_at; /* first, since a task of its tenant last ran */
 
     /* Following the guest. */
     int64_t next_guest_event;
@@ -93,6 +94,8 @@ void queue_changed(void);
 void queue_claim(const Run *run);
 /* The run's agent process is no longer busy; `lives` says whether it waits for the next task. */
 void queue_release(const Run *run, bool lives);
+/* Whether a run whose wake its tenant's quota has refused should try again. */
+bool queue_awaits_quota(Run *run);
 /* Notes that a thread's agent process or, for NULL, all of the sandbox's are gone. */
 void queue_forget_agents(const Sandbox *sandbox, const char *thread_id);
 bool queue_check(GError **error);

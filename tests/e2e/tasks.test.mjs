@@ -1,8 +1,9 @@
 // Tasks with the real agents: events, checks, cancelling and permissions.
 import assert from 'node:assert/strict';
-import { test } from 'node:test';
+import { before, test } from 'node:test';
 import {
-  api, containerOf, createSandbox, docker, eventually, exec, modelRequests, otherTenant, preview, runTask, sh, startTask,
+  api, containerOf, createSandbox, createTenant, docker, eventually, exec, modelRequests, open, otherTenant, preview,
+  restartStack, runTask, sh, startTask,
 } from '../lib/index.mjs';
 
 // The quickest to start, for what is the same with all.
@@ -13,6 +14,14 @@ const isRunning = async (id, pattern) => (await exec(id, ['pgrep', '-f', pattern
 const ofType = (events, wanted) => events.filter(({ type }) => type === wanted).map(({ data }) => data);
 const staticSite = (build) =>
   String.raw`printf 'version: 1\nweb:\n  command: python3 -m http.server 3000\n  port: 3000\nbuild:\n  command: ${build}\n' > sandbox.yaml`;
+
+// Opened first and read last, so that nobody waits for its heartbeat.
+let silentStream;
+before(async () => {
+  const { API, TOKEN } = process.env;
+  const headers = { authorization: `Bearer ${TOKEN}` };
+  silentStream = await open(new URL(API).host, `/v1/events?sandbox_id=${'0'.repeat(26)}`, { headers, timeout: 0 });
+});
 
 for (const agent of ['opencode', 'claude-code', 'codex']) {
   test(agent, async (t) => {
@@ -154,4 +163,37 @@ test('a failed build is reported, in the result and the feed, without failing th
     if (json.type === 'task.completed') break;
   }
   assert.deepEqual(types, ['task.started', 'task.build.failed', 'task.completed']);
+});
+
+test('an unchecked task still restarts a server that asks for it, and a failed one tells of the preview', async (t) => {
+  const id = await blank(t);
+  await sh(id, String.raw`printf 'web:\n  command: python3 -m http.server 3000\n  port: 3000\n  restart_after_task: true\n' > app/sandbox.yaml`);
+  const readyPid = async () => {
+    const { body } = await api.get(`/v1/sandboxes/${id}`);
+    return body.preview.status === 'ready' && body.processes[0].pid;
+  };
+  const earlier = await eventually(readyPid);
+  const failed = await (await startTask(id, { ...QUICK, prompt: 'go\nFAIL: 400' })).result();
+  assert.deepEqual([failed.status, failed.preview_ok, failed.app_healthy], ['failed', true, true]);
+
+  await runTask(id, { ...QUICK, prompt: 'go\nRUN: touch new', checks: false });
+  await eventually(async () => ((await readyPid()) || earlier) !== earlier);
+});
+
+test('a stream with nothing to say sends a heartbeat', async () => {
+  let text = '';
+  for await (const chunk of silentStream) if ((text += chunk).includes(': heartbeat\n\n')) break;
+  assert.match(text, /^: heartbeat$/m);
+});
+
+test("a task waits for its tenant's quota while another runs", async (t) => {
+  await restartStack({ SANDBOXD_WAKE_GRACE_SECONDS: 0 });
+  const { admin } = await createTenant(t, { max_awake_sandboxes: 1 });
+  await admin.post('/v1/agents/claude-code/api-key', { api_key: process.env.MODEL_KEY }, { expect: 200 });
+  const [first, second] = [await blank(null, {}, admin), await blank(null, {}, admin)];
+  const running = await startTask(second, { ...QUICK, prompt: 'go\nWAIT: 300' }, admin);
+  const waiting = await startTask(first, { ...QUICK, prompt: 'go' }, admin);
+  await waiting.until(({ data }) => data.phase === 'queued');
+  await running.cancel();
+  assert.equal((await waiting.result()).status, 'succeeded');
 });

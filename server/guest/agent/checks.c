@@ -42,7 +42,7 @@ static void cancel_checks(Call *call)
     advance_queue();
 }
 
-static void record_preview(cJSON *result)
+void checks_record_preview(cJSON *result)
 {
     PreviewStatus status = supervisor_preview_status();
     bool build_failed = str_equal(json_string(result, "build_status"), "failed");
@@ -115,7 +115,7 @@ static void on_preview_settled(void *data, const GError *unused)
 {
     Checks *checks = data;
 
-    record_preview(checks->result);
+    checks_record_preview(checks->result);
     record_app(checks);
     cJSON_DeleteItemFromObjectCaseSensitive(checks->result, "screenshot");
     if (checks->with_browser && supervisor_preview_status() == PREVIEW_READY) {

@@ -8,6 +8,7 @@
 #include "guest/agent/tool_call.h"
 #include "guest/agent/transcript.h"
 #include "guest/config.h"
+#include "guest/supervisor.h"
 #include "lib/task_limits.h"
 
 #define MAX_TURNS 64
@@ -142,6 +143,10 @@ static void on_recorded(void *data, const cJSON *changes, const GError *error)
     if (changes)
         json_set(turn->result, "files_changed", json_copy(json_item(changes, "files_changed")));
     if (has_ended_early(turn) || !json_bool(turn->options, "checks")) {
+        if (str_equal(json_string(turn->result, "status"), "failed"))
+            checks_record_preview(turn->result);
+        if (cJSON_GetArraySize(json_item(changes, "files_changed")) > 0)
+            supervisor_after_task();
         on_checked(turn, NULL);
         return;
     }
