@@ -15,7 +15,8 @@ typedef struct {
 
 /* Even a final fault gets a moment, since an agent that gives up by itself passes on the provider's words. */
 static const Fault FAULTS[] = {
-    {401, "provider_auth", "the model provider refused the API key (HTTP 401); connect a valid one", 1.5},
+    {401, "provider_auth", "the model provider refused the key or login (HTTP 401); connect a valid one",
+     1.5},
     {402, "budget_exceeded", "the model budget is spent (HTTP 402)", 1.5},
     {429, "rate_limited", "the model provider's rate limit was hit (HTTP 429); try again later", 8},
     {500, "provider_unavailable", "the model provider is failing or cannot be reached", 45},

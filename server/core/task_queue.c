@@ -11,6 +11,7 @@
 #define APP_RESERVE_MB 256
 #define RECHECK_S 1.0
 #define QUOTA_PATIENCE_S 10
+#define SHUT_OUT_MS 120000
 /* Far back in the queue, a task is told its place once. */
 #define ANNOUNCED_POSITIONS 20
 
@@ -139,15 +140,19 @@ static void end_idle_processes(const Run *run, const Sandbox *sandbox, int64_t l
     }
 }
 
-/* The budget, or less if the host does not really have that much beside the processes there are. */
-static int64_t host_limit_mb(const Run *run)
+/* The budget, or less if the host does not really have that much beside the processes there are. A
+ * long-waiting tenant with nothing running may pass it by one agent, or another's endless tasks would shut it
+ * out. */
+static int64_t host_limit_mb(const Candidate *candidate)
 {
+    const Run *run = candidate->run;
+    bool shut_out = candidate->turn == 0 && now_ms() - json_int(run->row, "created_at") > SHUT_OUT_MS;
     HostMemory memory;
 
     if (!runtime->host_memory(&memory, NULL))
         return budget_mb ?: INT64_MAX;
 
-    int64_t budget = budget_mb ?: memory.total_mb / 2;
+    int64_t budget = (budget_mb ?: memory.total_mb / 2) + (shut_out ? agent_memory_mb(run->agent) : 0);
     int64_t spare = memory.available_mb - memory.total_mb / 10;
     return MIN(budget, taken_mb(run, NULL, true) + spare);
 }
@@ -233,10 +238,11 @@ void queue_advance(void)
 
     drop_idle_processes(NULL, NULL, now_ms());
     for (size_t i = 0; i < candidates->len; i++) {
-        Run *run = g_array_index(candidates, Candidate, i).run;
+        const Candidate *candidate = &g_array_index(candidates, Candidate, i);
+        Run *run = candidate->run;
         bool ready = !host_is_full && now_ms() >= run->not_before &&
                      has_room(run, run->sandbox, sandbox_limit_mb(run->sandbox));
-        int64_t host_limit = ready ? host_limit_mb(run) : 0;
+        int64_t host_limit = ready ? host_limit_mb(candidate) : 0;
 
         /* Nobody overtakes a task that the host has no room for, or small agents would starve large ones. */
         host_is_full |= ready && !has_room(run, NULL, host_limit);

@@ -1,4 +1,5 @@
-/* Copying the journal of a guest that misbehaves. The guest is a listener on a loopback address. */
+/* Queueing tasks, and copying the journal of a guest that misbehaves. The guest is a listener on a loopback
+ * address. */
 #include "core/events.h"
 #include "core/task_run.h"
 #include "core/tasks.h"
@@ -201,6 +202,50 @@ static void a_store_that_refuses_an_event_is_waited_out(void **state)
     assert_ends("status", "succeeded", 3);
 }
 
+static bool host_with_room_for_two(HostMemory *memory, GError **error)
+{
+    *memory = (HostMemory){.total_mb = 2000, .available_mb = 1900};
+    return true;
+}
+
+static Run *enqueue(const char *tenant, int64_t waited_ms)
+{
+    cJSON *row = cJSON_CreateObject();
+
+    json_add_int(row, "number", 1000 + runs.length);
+    json_add_string(row, "id", id_new().text);
+    json_add_string(row, "thread_id", id_new().text);
+    json_add_string(row, "tenant_id", tenant);
+    json_add_string(row, "sandbox_id", SANDBOX);
+    json_add_string(row, "agent", "a");
+    json_add_int(row, "created_at", now_ms() - waited_ms);
+
+    Run *run = run_load(row, NULL);
+    queue_advance();
+    return run;
+}
+
+static void endless_tasks_do_not_shut_another_tenant_out(void **state)
+{
+    static const Runtime HOST = {.host_memory = host_with_room_for_two};
+    const int64_t hour_ms = 3600000;
+
+    runtime = &HOST;
+    sandbox_lookup(SANDBOX)->guest_current = true;
+    queue_forget_agents(NULL, NULL);
+    assert_int_equal(enqueue("greedy", 0)->state, RUN_WAKING);
+    assert_int_equal(enqueue("greedy", 0)->state, RUN_WAKING);
+    assert_int_equal(enqueue("greedy", hour_ms)->state, RUN_QUEUED);
+
+    Run *fresh = enqueue("other", 0);
+    assert_int_equal(fresh->state, RUN_QUEUED);
+    json_set(fresh->row, "created_at", cJSON_CreateNumber((double)(now_ms() - hour_ms)));
+    assert_int_equal(enqueue("third", hour_ms)->state, RUN_QUEUED);
+    assert_int_equal(fresh->state, RUN_WAKING);
+    while (runs.length > 0)
+        run_fail(runs.head->data, "cancelled", NULL, NULL);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -210,6 +255,7 @@ int main(void)
         cmocka_unit_test(decisions_are_announced_up_to_a_bound),
         cmocka_unit_test(a_stop_that_the_guest_ignored_does_not_mask_the_next),
         cmocka_unit_test(a_store_that_refuses_an_event_is_waited_out),
+        cmocka_unit_test(endless_tasks_do_not_shut_another_tenant_out),
     };
 
     return cmocka_run_group_tests(tests, set_up, tear_down);
