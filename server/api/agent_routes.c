@@ -20,7 +20,7 @@ static cJSON *agent_to_json(const char *tenant, const cJSON *agent)
                     !runnable                  ? "not_installed"
                     : agent_is_built_in(agent) ? "installed"
                                                : "unknown");
-    json_add_string(json, "status", connected ? "connected" : "needs_login");
+    json_add_string(json, "status", connected && !login_has_ended(provider) ? "connected" : "needs_login");
     json_add_string(json, "method", connected ? json_string(provider, "method") : "");
     json_add_bool(json, "supports_oauth", login_is_supported(agent));
     json_add_bool(json, "supports_api_key", true);

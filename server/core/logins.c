@@ -15,6 +15,7 @@
 #define NEARLY_OUT_MS 60000
 #define ASSUMED_LIFE_MS 3600000
 #define MAX_RETRY_MS 300000
+#define STORE_RETRY_S 10
 #define MAX_WAIT_MS 3600000
 
 typedef struct {
@@ -48,8 +49,10 @@ static Issuer codex = {"codex",
 typedef struct {
     char *tenant;
     const Issuer *issuer;
-    cJSON *details; /* with sealed_refresh, and maybe refresh_at and refresh_failures */
-    bool importing;
+    cJSON *details;     /* with sealed_refresh, and maybe refresh_at and refresh_failures */
+    cJSON *stored;      /* the details as they were read; NULL for an import */
+    char *access_token; /* the new one */
+    int64_t expires_at;
     Waiters waiters;
 } Refresh;
 
@@ -66,6 +69,11 @@ static const Issuer *issuer_of(const char *agent_id)
 bool login_is_supported(const cJSON *agent)
 {
     return issuer_of(agent->string) != NULL;
+}
+
+bool login_has_ended(const cJSON *provider)
+{
+    return json_item(provider, "sealed_refresh") && !json_item(provider, "refresh_at");
 }
 
 static const char *read_token(const cJSON *object, const char *key)
@@ -106,15 +114,16 @@ static void set_refresh_token(Refresh *refresh, const char *token)
 }
 
 /* The last quarter of a token's life is left for retries, and for a control plane that is down. */
-static bool save(Refresh *refresh, const char *access_token, int64_t expires_at, GError **error)
+static bool save(Refresh *refresh, GError **error)
 {
-    int64_t life_ms = expires_at ? expires_at - now_ms() : ASSUMED_LIFE_MS;
+    int64_t life_ms = refresh->expires_at ? refresh->expires_at - now_ms() : ASSUMED_LIFE_MS;
     int64_t refresh_at = now_ms() + MAX(life_ms / 4 * 3, 1000);
 
     json_set(refresh->details, "refresh_at", cJSON_CreateNumber((double)refresh_at));
     json_set(refresh->details, "refresh_failures", NULL);
     json_set(refresh->details, "check_error", NULL);
-    if (!provider_save(refresh->tenant, refresh->issuer->agent, access_token, refresh->details, error))
+    if (!provider_save(refresh->tenant, refresh->issuer->agent, refresh->access_token, refresh->details,
+                       error))
         return false;
     store_sync(NULL, NULL);
     return true;
@@ -127,9 +136,11 @@ static void finish(void *data, const GError *error)
     g_queue_remove(&refreshes, refresh);
     waiters_finish(&refresh->waiters, error);
     cJSON_Delete(refresh->details);
+    cJSON_Delete(refresh->stored);
+    g_free(refresh->access_token);
     g_free(refresh->tenant);
     g_free(refresh);
-    schedule(error ? 1000 : 0);
+    schedule(0);
 }
 
 /* The tenant may have disconnected or replaced it meanwhile. */
@@ -139,7 +150,7 @@ static bool is_still_stored(const Refresh *refresh)
     const cJSON *row = NULL;
 
     cJSON_ArrayForEach (row, rows)
-        if (cJSON_Compare(json_item(row, "details"), refresh->details, true))
+        if (cJSON_Compare(json_item(row, "details"), refresh->stored, true))
             return true;
     return false;
 }
@@ -148,7 +159,6 @@ static void note_failure(Refresh *refresh, const GError *failure)
 {
     int64_t failures = json_int(refresh->details, "refresh_failures");
     int64_t retry_at = now_ms() + MIN((int64_t)2000 << MIN(failures, 10), MAX_RETRY_MS);
-    g_autoptr(GError) error = NULL;
 
     log_warn("login not refreshed", "tenant", refresh->tenant, "error", failure->message);
     json_set(refresh->details, "refresh_failures", cJSON_CreateNumber((double)failures + 1));
@@ -156,8 +166,23 @@ static void note_failure(Refresh *refresh, const GError *failure)
              error_is(failure, ERROR_INVALID) ? NULL : cJSON_CreateNumber((double)retry_at));
     json_set(refresh->details, "checked", cJSON_CreateFalse());
     json_set(refresh->details, "check_error", cJSON_CreateString(failure->message));
-    if (!store_set_provider_details(refresh->tenant, refresh->issuer->agent, refresh->details, &error))
-        log_error("login's state not stored", "tenant", refresh->tenant, "error", error->message);
+}
+
+/* The old refresh token is spent, so the outcome is kept in memory until the store takes it. */
+static void store_outcome(void *data, const GError *unused)
+{
+    Refresh *refresh = data;
+    g_autoptr(GError) error = NULL;
+
+    if (!is_still_stored(refresh) ||
+        (refresh->access_token ? save(refresh, &error)
+                               : store_set_provider_details(refresh->tenant, refresh->issuer->agent,
+                                                            refresh->details, &error))) {
+        finish(refresh, NULL);
+        return;
+    }
+    log_error("login not stored yet", "tenant", refresh->tenant, "error", error->message);
+    call_after(STORE_RETRY_S, store_outcome, refresh);
 }
 
 /* ERROR_INVALID means that trying again is no use. */
@@ -176,7 +201,9 @@ static bool accept_tokens(Refresh *refresh, const HttpResponse *response, GError
     if (read_token(reply, "refresh_token"))
         set_refresh_token(refresh, read_token(reply, "refresh_token"));
     json_set(refresh->details, "checked", cJSON_CreateTrue());
-    return save(refresh, access_token, life_s ? now_ms() + life_s * 1000 : jwt_expiry(access_token), error);
+    refresh->access_token = g_strdup(access_token);
+    refresh->expires_at = life_s ? now_ms() + life_s * 1000 : jwt_expiry(access_token);
+    return true;
 }
 
 static void on_answered(void *data, const HttpResponse *response, const GError *send_error)
@@ -184,17 +211,19 @@ static void on_answered(void *data, const HttpResponse *response, const GError *
     Refresh *refresh = data;
     g_autoptr(GError) error = NULL;
 
-    if (!refresh->importing && !is_still_stored(refresh)) {
-        finish(refresh, NULL);
-        return;
-    }
     if (send_error)
         error = error_new(ERROR_UNAVAILABLE, "the login could not be refreshed: %s", send_error->message);
     else
         accept_tokens(refresh, response, &error);
-    if (error && !refresh->importing)
-        note_failure(refresh, error);
-    finish(refresh, error);
+    if (refresh->stored) {
+        if (error)
+            note_failure(refresh, error);
+        store_outcome(refresh, NULL);
+    } else {
+        if (!error)
+            save(refresh, &error);
+        finish(refresh, error);
+    }
 }
 
 static void on_unsendable(void *data, const GError *error)
@@ -229,7 +258,10 @@ static Refresh *refresh_new(const char *tenant, const Issuer *issuer, cJSON *det
 {
     Refresh *refresh = g_new(Refresh, 1);
 
-    *refresh = (Refresh){.tenant = g_strdup(tenant), .issuer = issuer, .details = details};
+    *refresh = (Refresh){.tenant = g_strdup(tenant),
+                         .issuer = issuer,
+                         .details = details,
+                         .stored = json_item(details, "refresh_at") ? json_copy(details) : NULL};
     g_queue_push_tail(&refreshes, refresh);
     return refresh;
 }
@@ -315,12 +347,13 @@ Call *login_import(const char *tenant, const cJSON *agent, const cJSON *fields, 
     const char *access_token = read_token(tokens, issuer->access_key);
     int64_t expires_at = MAX(json_int(tokens, "expiresAt"), 0) ?: jwt_expiry(access_token);
     Refresh *refresh = refresh_new(tenant, issuer, details);
-    refresh->importing = true;
     set_refresh_token(refresh, read_token(tokens, issuer->refresh_key));
     if (expires_at < now_ms() + NEARLY_OUT_MS) {
         ask_for_tokens(refresh);
     } else {
-        save(refresh, access_token, expires_at, &error);
+        refresh->access_token = g_strdup(access_token);
+        refresh->expires_at = expires_at;
+        save(refresh, &error);
         call_later(error, finish, refresh);
     }
     return waiters_add(&refresh->waiters, done, data);

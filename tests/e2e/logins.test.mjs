@@ -78,5 +78,6 @@ test('subscription logins', async (t) => {
     answers.last = [grant('short-lived', 'revoked', 1)];
     await importLogin('claude-code', 'last', 1000, 200);
     await eventually(async () => assert.match((await state('claude-code')).check_error, /log in again/));
+    assert.equal((await state('claude-code')).status, 'needs_login');
   });
 });

@@ -5,6 +5,7 @@
 #include "guest/config.h"
 #include "guest/run.h"
 
+/* For all of a task's fetches together. */
 #define FETCH_TIMEOUT_S 60
 
 EMBED(FETCH_SKILL_SCRIPT, "server/guest/agent/fetch_skill.sh");
@@ -20,6 +21,7 @@ typedef struct {
     Call *pending;
     DoneFn *done;
     void *data;
+    ev_tstamp deadline;
 } Delivery;
 
 static char *versions_dir(void)
@@ -123,7 +125,9 @@ static Call *fetch(Delivery *delivery, const cJSON *git, const char *folder)
                           json_string(git, "path") ?: "",
                           NULL};
 
-    return run_start(&(RunSpec){.child.argv = argv, .timeout_s = FETCH_TIMEOUT_S, .max_output_bytes = KIB},
+    return run_start(&(RunSpec){.child.argv = argv,
+                                .timeout_s = MAX(delivery->deadline - ev_now(EV_DEFAULT), 0.01),
+                                .max_output_bytes = KIB},
                      on_fetched, delivery);
 }
 
@@ -167,6 +171,7 @@ Call *skills_deliver(const cJSON *skills, Journal *journal, DoneFn *done, void *
                            journal,
                            call_later(NULL, advance, delivery),
                            done,
-                           data};
+                           data,
+                           ev_now(EV_DEFAULT) + FETCH_TIMEOUT_S};
     return &delivery->call;
 }
