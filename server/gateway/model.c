@@ -260,10 +260,12 @@ static void on_failure(void *data, RelayFailure failure, const GError *error)
 static void charge(const ModelCall *call)
 {
     Usage usage = meter_usage(&call->meter, call->body.prompt_bytes);
+    int64_t most = call->body.max_output ?: GUESSED_OUTPUT_TOKENS;
 
     /* Unlike a stream, a whole answer shows nothing of what has been written so far. */
-    if (!call->body.streams && !call->status)
-        usage.output = MIN(call->body.max_output ?: GUESSED_OUTPUT_TOKENS, GUESSED_OUTPUT_TOKENS);
+    if (!call->body.streams && usage.estimated &&
+        (call->meter.form == REPLY_UNKNOWN || call->meter.scan.depth))
+        usage.output = MAX(usage.output, MIN(most, GUESSED_OUTPUT_TOKENS));
     if (call->claim.firm && call->status < 300)
         ledger_add(&(Charge){.sandbox = call->sandbox,
                              .task = call->claim.task.text,

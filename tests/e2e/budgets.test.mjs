@@ -95,12 +95,7 @@ test('an aborted stream counts', async () => {
 });
 
 test('a whole answer that is abandoned counts as its max_tokens', async () => {
-  const mark = randomUUID();
-  const sums = await added(1, async () => {
-    await sh(id, `${curl('messages', JSON.stringify(APIS.messages(`WAIT: 60\n${mark}`)))} &> /dev/null & echo $! > /tmp/pid`, {}, otherTenant);
-    await eventually(async () => (await modelRequests(mark)).length);
-    await sh(id, 'kill $(cat /tmp/pid)', {}, otherTenant);
-  });
+  const sums = await added(1, () => call('messages', 'WAIT: 60', {}, '--max-time 2'));
   assert.deepEqual([sums.estimated_calls, sums.output], [1, 1000]);
 });
 
