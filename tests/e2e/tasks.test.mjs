@@ -52,6 +52,13 @@ SAY: It is up.`;
       assert.match(JSON.stringify(await modelRequests(`site ${id}`)), /Port 3000 is previewed at/);
     });
 
+    await t.test('shows an edit as a diff', async () => {
+      const prompt = 'go\nWRITE: /home/sandbox/workspace/app/note.txt hello';
+      const tool = ofType(await (await startTask(id, { agent, prompt, checks: false })).events(), 'tool').at(-1);
+      assert.deepEqual([tool.status, tool.path], ['completed', 'note.txt'], JSON.stringify(tool));
+      assert.deepEqual(tool.diffs?.map(({ path, new_text }) => [path, new_text]), [['note.txt', 'hello\n']], JSON.stringify(tool));
+    });
+
     await t.test('is cancelled with all that it started', async () => {
       const task = await startTask(id, { agent, prompt: 'go\nRUN: setsid sleep 1001 >/dev/null 2>&1 & sleep 1002' });
       await eventually(async () => (await isRunning(id, '^sleep 1001')) && isRunning(id, '^sleep 1002'));

@@ -13,6 +13,16 @@ const SHELL_TOOLS = new Map([
   ['exec_command', (cmd, escalate) => ({ cmd, yield_time_ms: 30000, ...(escalate && ESCALATION) })],
 ]);
 
+const patch = (path, line) => `*** Begin Patch\n*** Add File: ${path}\n+${line}\n*** End Patch`;
+
+// How each agent makes a file of one line with its own editing tool.
+const WRITE_TOOLS = new Map([
+  ['write', (filePath, line) => ({ filePath, content: `${line}\n` })],
+  ['Write', (file_path, line) => ({ file_path, content: `${line}\n` })],
+  ['exec_command', (path, line) => ({ cmd: `apply_patch <<'END'\n${patch(path, line)}\nEND` })],
+  ['apply_patch', (path, line) => ({ patchText: patch(path, line) })], // Codex has one too, which takes no JSON
+]);
+
 // Agents put notes of their own, wrapped in a tag or naming an image, among the user's words.
 const isPrompt = (turn) => turn.text !== undefined && !/^\s*(<[\w-]+[ >]|\[Image: )/.test(turn.text);
 
@@ -32,6 +42,10 @@ export function nextStep(turns, toolNames) {
   const [query] = directives('FIND');
   const search = toolNames.find((name) => ['ToolSearch', 'tool_search'].includes(name));
   if (query && search && results.length === 0) return { call: { name: search, input: { query } } };
+
+  const [file] = directives('WRITE');
+  const editor = [...WRITE_TOOLS.keys()].find((name) => toolNames.includes(name));
+  if (file && editor && results.length === 0) return { call: { name: editor, input: WRITE_TOOLS.get(editor)(...file.split(' ')) } };
 
   const commands = directives('RUN');
   const attempt = prompt.match(/\(repair attempt (\d+) of/)?.[1];

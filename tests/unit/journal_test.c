@@ -1,3 +1,4 @@
+#include "guest/agent/tool_call.h"
 #include "guest/agent/transcript.h"
 #include "lib/task_limits.h"
 
@@ -164,6 +165,26 @@ static void tool_calls_gather_their_updates(void **state)
     assert_contains(text, "\"diffs\":[{\"path\":\"src/x\",\"old_text\":\"1\",\"new_text\":\"2\"}]");
 }
 
+static void a_whole_file_or_a_patch_gives_a_diff(void **state)
+{
+    static const char *const CASES[][2] = {
+        {"{\"kind\":\"edit\",\"rawInput\":{\"filePath\":\"/app/a\",\"content\":\"new\"}}",
+         "[{\"path\":\"a\",\"new_text\":\"new\"}]"},
+        {"{\"kind\":\"edit\",\"rawOutput\":{\"metadata\":{\"files\":[{\"filePath\":\"/app/a\","
+         "\"patch\":\"--- a\\n+++ a\\n@@ -1,2 +1,2 @@\\n same\\n-old\\n+new\\n\"}]}}}",
+         "[{\"path\":\"a\",\"old_text\":\"same\\nold\\n\",\"new_text\":\"same\\nnew\\n\"}]"},
+    };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++) {
+        g_autoptr(cJSON) given = cJSON_Parse(CASES[i][0]);
+        g_autoptr(cJSON) tool = cJSON_CreateObject();
+
+        tool_call_merge(tool, given, "/app");
+        g_autofree char *diffs = json_print(json_item(tool, "diffs"));
+        assert_string_equal(diffs, CASES[i][1]);
+    }
+}
+
 static void updates_of_any_shape_are_survived(void **state)
 {
     static const char *const KINDS[] = {"tool_call", "tool_call_update", "plan", "usage_update",
@@ -199,6 +220,7 @@ int main(void)
         cmocka_unit_test(streamed_text_adds_up_to_the_message),
         cmocka_unit_test(a_long_message_is_cut_between_characters),
         cmocka_unit_test(tool_calls_gather_their_updates),
+        cmocka_unit_test(a_whole_file_or_a_patch_gives_a_diff),
         cmocka_unit_test(updates_of_any_shape_are_survived),
     };
 

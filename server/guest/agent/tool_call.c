@@ -53,6 +53,47 @@ static cJSON *diffs_from_content(const cJSON *content, const char *app_dir)
     return count ? g_steal_pointer(&diffs) : NULL;
 }
 
+static void add_acp_diff(cJSON *content, const char *path, const char *before, const char *after)
+{
+    cJSON *item = cJSON_CreateObject();
+
+    json_add_string(item, "type", "diff");
+    json_add_string(item, "path", path);
+    json_add_string(item, "oldText", str_empty(before) ? NULL : before);
+    json_add_string(item, "newText", after);
+    json_add(content, NULL, item);
+}
+
+/* One side of a unified diff's hunks: the context, and the lines with that sign. */
+static char *side_of_patch(const char *patch, char sign)
+{
+    g_auto(GStrv) lines = g_strsplit(strstr(patch, "\n@@") ?: "", "\n", -1);
+    GString *side = g_string_new(NULL);
+
+    for (char **line = lines; *line; line++)
+        if (**line == sign || **line == ' ')
+            g_string_append_printf(side, "%s\n", *line + 1);
+    return g_string_free(side, false);
+}
+
+/* OpenCode sends no diff for a whole file or a patch, but its tool's input or output has one. */
+static cJSON *diffs_from_raw(const cJSON *update, const char *app_dir)
+{
+    const cJSON *input = json_item(update, "rawInput");
+    const cJSON *file = NULL;
+    g_autoptr(cJSON) content = cJSON_CreateArray();
+
+    if (json_string(input, "filePath"))
+        add_acp_diff(content, json_string(input, "filePath"), NULL, json_string(input, "content"));
+    cJSON_ArrayForEach (file, json_item(json_item(json_item(update, "rawOutput"), "metadata"), "files")) {
+        g_autofree char *before = side_of_patch(json_string(file, "patch") ?: "", '-');
+        g_autofree char *after = side_of_patch(json_string(file, "patch") ?: "", '+');
+
+        add_acp_diff(content, json_string(file, "filePath"), before, after);
+    }
+    return diffs_from_content(content, app_dir);
+}
+
 /* An update either states the whole output so far or, from a terminal, adds to it. */
 static void merge_output(cJSON *tool, const cJSON *update)
 {
@@ -90,6 +131,8 @@ void tool_call_merge(cJSON *tool, const cJSON *update, const char *app_dir)
     set_clipped(tool, "title", title, MAX_LABEL_BYTES);
     set_clipped(tool, "kind", json_string(update, "kind"), MAX_LABEL_BYTES);
     set_clipped(tool, "status", json_string(update, "status"), MAX_LABEL_BYTES);
+    if (!diffs && str_equal(json_string(tool, "kind"), "edit"))
+        diffs = diffs_from_raw(update, app_dir);
     if (diffs) {
         json_set(tool, "diffs", diffs);
         set_clipped(tool, "path", json_string(diffs->child, "path"), MAX_LABEL_BYTES);
