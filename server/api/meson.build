@@ -21,6 +21,7 @@ api = static_library(
     'intake.c',
     'pass_routes.c',
     'preview_routes.c',
+    'publish_routes.c',
     'reply.c',
     'request.c',
     'router.c',

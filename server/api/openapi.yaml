@@ -998,6 +998,127 @@ paths:
         "200": { $ref: "#/components/responses/GitSynced" }
         default: { $ref: "#/components/responses/Error" }
 
+  # Publishing
+  /v1/apps/{id}/publish:
+    parameters: [{ $ref: "#/components/parameters/Id" }]
+    post:
+      operationId: publishApp
+      summary: Build the workspace into a release and serve it
+      description: Answers once the release is live. 422 publish_failed leaves the earlier one serving.
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                env: { type: object, additionalProperties: { type: [string, "null"] } }
+                limits: { $ref: "#/components/schemas/Limits" }
+                egress: { $ref: "#/components/schemas/Egress" }
+                data_mb: { type: integer, minimum: 16, description: "The size of the production data, fixed by the first publish" }
+      responses:
+        "201":
+          description: The release, live
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Release" }
+        default: { $ref: "#/components/responses/Error" }
+    delete:
+      operationId: withdrawApp
+      summary: Stop serving the app, and keep its releases and data
+      responses:
+        "204": { description: Done }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/apps/{id}/rollback:
+    parameters: [{ $ref: "#/components/parameters/Id" }]
+    post:
+      operationId: rollBackApp
+      summary: Serve an earlier release
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                release_id: { type: string, description: By default the one before the live one }
+      responses:
+        "200":
+          description: The release, live
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Release" }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/apps/{id}/releases:
+    parameters: [{ $ref: "#/components/parameters/Id" }]
+    get:
+      operationId: listReleases
+      summary: The latest releases, newest first
+      responses:
+        "200":
+          description: The releases
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [releases]
+                properties:
+                  releases: { type: array, items: { $ref: "#/components/schemas/Release" } }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/apps/{id}/domains:
+    parameters: [{ $ref: "#/components/parameters/Id" }]
+    get:
+      operationId: listDomains
+      summary: An app's own domains
+      responses:
+        "200":
+          description: The domains
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [domains]
+                properties:
+                  domains: { type: array, items: { $ref: "#/components/schemas/Domain" } }
+        default: { $ref: "#/components/responses/Error" }
+    post:
+      operationId: addDomain
+      summary: Add a domain, which is served once it is verified
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [name]
+              properties:
+                name: { type: string }
+      responses:
+        "201":
+          description: The domain, with the TXT record to make
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Domain" }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/apps/{id}/domains/{domain}:
+    parameters: [{ $ref: "#/components/parameters/Id" }, { name: domain, in: path, required: true, schema: { type: string } }]
+    delete:
+      operationId: deleteDomain
+      summary: Remove a domain
+      responses:
+        "204": { description: Done }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/apps/{id}/domains/{domain}/verify:
+    parameters: [{ $ref: "#/components/parameters/Id" }, { name: domain, in: path, required: true, schema: { type: string } }]
+    post:
+      operationId: verifyDomain
+      summary: Check a domain's TXT record
+      description: 409 if the record is not there, or another app has the domain.
+      responses:
+        "200":
+          description: The domain, verified
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Domain" }
+        default: { $ref: "#/components/responses/Error" }
+
   # Sandboxes, unversioned
   /sandbox:
     post:
@@ -3170,6 +3291,7 @@ components:
       required: [id, status, visibility, idle_policy, limits, egress, created_at, updated_at]
       properties:
         app_id: { type: string }
+        is_release: { type: boolean, description: It runs a published release of that app }
         id: { type: string }
         status: { enum: [creating, running, stopped] }
         sleep: { enum: [paused, stopped], description: How deeply a stopped sandbox sleeps }
@@ -3291,6 +3413,8 @@ components:
         runtime_preset: { type: string }
         git: { $ref: "#/components/schemas/Repository", description: The first of `repositories` }
         repositories: { $ref: "#/components/schemas/Repositories" }
+        live_release_id: { type: string }
+        url: { type: string, description: While it is published }
         current_sandbox_id: { type: string }
         current_sandbox: { $ref: "#/components/schemas/Sandbox", description: In the list only }
         created_at: { $ref: "#/components/schemas/Time" }
@@ -3341,6 +3465,26 @@ components:
         credential_not_found, no_workspace, empty_repo_unsupported, refuses_default_branch, no_local_commits,
         branch_exists, non_fast_forward, auth_failed, shallow_push_unsupported, push_failed, conflict,
         local_changes, pull_failed]
+    Release:
+      type: object
+      required: [id, number, status, created_at]
+      properties:
+        id: { type: string, description: Also its sandbox's }
+        number: { type: integer }
+        status: { enum: [building, live, ready, failed, removed], description: One that is ready can be rolled back to }
+        url: { type: string, description: While it is live }
+        error_message: { type: string }
+        log: { type: string, description: The end of what its build and start printed }
+        created_at: { $ref: "#/components/schemas/Time" }
+    Domain:
+      type: object
+      required: [name, verified, url, txt_name, txt_value]
+      properties:
+        name: { type: string }
+        verified: { type: boolean }
+        url: { type: string }
+        txt_name: { type: string }
+        txt_value: { type: string }
     AccessPolicy: { enum: [control_plane_only, agent_access, runtime_access, both] }
     ConfigFields:
       type: object

@@ -63,6 +63,25 @@ static bool find_sandbox(Request *req, GError **error)
     return sandbox != NULL;
 }
 
+/* A release can be read, put to sleep, resized and deleted. Nothing may run in it or change its files. */
+static bool keep_release_intact(const Request *req, GError **error)
+{
+    static const char *const ALLOWED[] = {"",
+                                          "/start",
+                                          "/stop",
+                                          "/pause",
+                                          "/keepalive",
+                                          "/secrets/{name}",
+                                          "/egress/refusals",
+                                          "/processes/{name}/restart",
+                                          NULL};
+
+    return !req->sandbox || !req->sandbox->record.is_release || req->route->access == ACCESS_READ ||
+           str_index(ALLOWED, strstr(req->route->path, "{id}") + strlen("{id}")) >= 0 ||
+           FAIL(error, ERROR_CONFLICT,
+                "a release cannot be changed; change the app's sandbox and publish again");
+}
+
 static bool find_app(Request *req, GError **error)
 {
     if (!g_str_has_prefix(req->route->path, "/v1/apps/{id}"))
@@ -84,7 +103,8 @@ static bool run_route(Request *req, GError **error)
         return false;
     if (!path_matches(req->route->path, request_path(req), req))
         return FAIL(error, ERROR_INVALID, "the path holds a NUL or a broken %% escape");
-    return find_sandbox(req, error) && find_app(req, error) && req->route->handler(req, error);
+    return find_sandbox(req, error) && keep_release_intact(req, error) && find_app(req, error) &&
+           req->route->handler(req, error);
 }
 
 static bool answer_preflight(Request *req)

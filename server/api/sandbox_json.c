@@ -117,6 +117,7 @@ static cJSON *shared_fields(const Sandbox *sandbox)
     json_add_string(json, "visibility", record->private ? "private" : "public");
     json_add_string(json, "idle_policy", record->always_on ? "always_on" : "sleep");
     json_add_string(json, "app_id", record->app_id);
+    json_add(json, "is_release", record->is_release ? cJSON_CreateTrue() : NULL);
     json_add_string(json, "external_user_id", record->external_user_id);
     json_add_string(json, "external_project_id", record->external_project_id);
     json_add_string(json, "external_workspace_id", record->external_workspace_id);

@@ -5,6 +5,7 @@
 #include "core/app_config.h"
 #include "core/auth.h"
 #include "core/data_dir.h"
+#include "core/domains.h"
 #include "core/egress.h"
 #include "core/git_remote.h"
 #include "core/guest.h"
@@ -46,7 +47,7 @@ static const Module *const MODULES[] = {
     &TASKS_MODULE,        &EGRESS_MODULE,       &TRUST_MODULE,      &SECRETS_MODULE,    &PREVIEW_LOCK_MODULE,
     &PRICES_MODULE,       &USAGE_MODULE,        &TASK_USAGE_MODULE, &APP_CONFIG_MODULE, &APP_DELETE_MODULE,
     &VERIFICATION_MODULE, &GIT_REMOTE_MODULE,   &WEBHOOKS_MODULE,   &AGENT_SETS_MODULE, &LOGINS_MODULE,
-    &LINK_MODULE,         &RECONCILE_MODULE,
+    &RELEASES_MODULE,     &DOMAINS_MODULE,      &LINK_MODULE,       &RECONCILE_MODULE,
 };
 
 bool core_check(GError **error)

@@ -1,4 +1,4 @@
-core_dependencies = [lib_dep, store_dep, runtime_dep, dependency('libsodium')]
+core_dependencies = [lib_dep, store_dep, runtime_dep, dependency('libsodium'), cc.find_library('resolv')]
 core = static_library(
   'core',
   files(
@@ -16,6 +16,7 @@ core = static_library(
     'create.c',
     'data_dir.c',
     'delete.c',
+    'domains.c',
     'egress.c',
     'events.c',
     'gateways.c',
@@ -40,8 +41,10 @@ core = static_library(
     'preview_lock.c',
     'prices.c',
     'providers.c',
+    'publish.c',
     'quota.c',
     'reconcile.c',
+    'releases.c',
     'relief.c',
     'repositories.c',
     'sandbox.c',

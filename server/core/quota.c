@@ -5,6 +5,7 @@
 #include "core/pressure.h"
 #include "core/spec.h"
 #include "core/transition.h"
+#include "store/releases.h"
 
 #include <sys/statvfs.h>
 
@@ -67,9 +68,9 @@ static GPtrArray *sandboxes_of(const char *tenant, GError **error)
     return sandbox_search(tenant, &(SandboxFilter){.with_deleted = true}, error);
 }
 
-static Use use_of(const GPtrArray *sandboxes)
+static Use use_of(const char *tenant, const GPtrArray *sandboxes)
 {
-    Use use = {0};
+    Use use = {.of[USE_DISK_MB] = (double)store_production_mb(tenant)};
 
     for (size_t i = 0; i < sandboxes->len; i++) {
         const Sandbox *sandbox = sandboxes->pdata[i];
@@ -87,7 +88,7 @@ cJSON *quota_usage(const char *tenant, GError **error)
         return NULL;
 
     cJSON *json = cJSON_CreateObject();
-    Use use = use_of(sandboxes);
+    Use use = use_of(tenant, sandboxes);
     for (int kind = 0; kind < USE_KINDS; kind++)
         json_add_number(json, CAPS[kind] + strlen("max_"), use.of[kind]);
     return json;
@@ -108,7 +109,7 @@ static bool check_totals(const char *tenant, const Use *before, const Use *after
             sandboxes = sandboxes_of(tenant, error);
             if (!sandboxes)
                 return false;
-            total = use_of(sandboxes);
+            total = use_of(tenant, sandboxes);
         }
         if (!check_cap(tenant, CAPS[kind], total.of[kind] + growth, error))
             return false;

@@ -18,6 +18,7 @@ typedef struct {
     uint64_t transitions_begun;
     bool draining; /* running, but about to sleep: the gateway holds new requests */
     bool waking;   /* a wake has its place in the tenant's quota */
+    Id copy_of;    /* while it is created: the sandbox whose home it starts from, or empty */
     bool paged_out;
     bool instance_absent; /* known to have no container */
     bool guest_current;   /* the guest has this sandbox's present configuration */

@@ -168,6 +168,8 @@ bool spec_apply(SandboxRecord *record, const cJSON *fields, GError **error)
         !json_read_choice(fields, "idle_policy", (const char *[]){"sleep", "always_on", NULL}, &always_on,
                           error))
         return false;
+    if (record->is_release && (private || json_item(fields, "ports")))
+        return FAIL(error, ERROR_INVALID, "a release is public, and exposes only its web port");
     record->private = private;
     record->always_on = always_on;
     return apply_ports(record, fields, error) && apply_env(record, fields, error) &&

@@ -4,6 +4,7 @@
 #include "core/pressure.h"
 #include "core/quota.h"
 #include "core/reconcile.h"
+#include "core/releases.h"
 #include "core/repositories.h"
 #include "core/tenant.h"
 
@@ -63,8 +64,11 @@ static Call *step_create_home(Transition *transition, GError **error)
 
     if (sandbox->record.state != SANDBOX_CREATING || !engine_attach(sandbox, error))
         return NULL;
-    return runtime->volume_create(sandbox->record.id, pool_use_starter(sandbox->record.template),
-                                  sandbox->record.disk_mb, transition_next, transition);
+
+    const char *source =
+        *sandbox->copy_of.text ? sandbox->copy_of.text : pool_use_starter(sandbox->record.template);
+    return runtime->volume_create(sandbox->record.id, source, sandbox->record.disk_mb, transition_next,
+                                  transition);
 }
 
 static Call *step_limits(Transition *transition, GError **error)
@@ -104,11 +108,13 @@ static Call *step_start(Transition *transition, GError **error)
         return NULL;
 
     g_autofree char *token = sandbox_guest_token(sandbox);
+    g_autofree char *data_volume = release_data_volume(record);
     str_set(&record->image, config.image);
     sandbox->guest_current = sandbox->instance_absent = false;
     return runtime->start(&(InstanceSpec){.id = record->id,
                                           .image = record->image,
                                           .guest_token = token,
+                                          .data_volume = data_volume,
                                           .limits = sandbox_limits(record),
                                           .egress = (EgressMode)record->egress},
                           transition_next, transition);
@@ -149,11 +155,11 @@ static void finish_wake(Transition *transition, const GError *error)
 }
 
 static const Plan WAKE = {
-    .steps =
-        (StepFn *const[]){step_require_existing, step_require_active_tenant, step_skip_if_running,
-                          step_require_engine, step_pause_idle_sibling, step_require_quota, step_make_room,
-                          step_admit, step_create_home, step_limits, step_egress, step_resume, step_start,
-                          step_note_live, step_configure_guest, step_import_repositories, NULL},
+    .steps = (StepFn *const[]){step_require_existing, step_require_active_tenant, step_skip_if_running,
+                               step_require_engine, step_pause_idle_sibling, step_require_quota,
+                               step_make_room, step_admit, step_create_home, step_create_release_data,
+                               step_limits, step_egress, step_resume, step_start, step_note_live,
+                               step_configure_guest, step_import_repositories, NULL},
     .finish = finish_wake,
     .joinable = true,
 };

@@ -4,6 +4,7 @@
 #include "gateway/hold.h"
 #include "gateway/pages.h"
 #include "gateway/preview.h"
+#include "gateway/sites.h"
 
 static Waiters configured;
 
@@ -29,14 +30,17 @@ static void route(Exchange *exchange, const Head *request, bool trusted, RouteFn
     int port = 0;
     Id id;
 
-    if (table.configured && port_is_plain(request->host))
+    if (table.configured && port_is_plain(request->host)) {
         kind = hosts_match(&table.hosts, request->host, strlen(request->host), &id, &port);
+        if (kind == HOST_OTHER && sites_find(request->host, &id, &port))
+            kind = HOST_PREVIEW;
+    }
 
     if (kind == HOST_OTHER && str_equal(request->target, "/healthz") &&
-        !g_str_has_prefix(request->host, "s-")) {
+        !g_str_has_prefix(request->host, "s-") && !g_str_has_prefix(request->host, "app-")) {
         relay_reply(exchange, table.synced ? 200 : 503, "Content-Type: text/plain\r\n",
                     table.synced ? "ok\n" : "waiting for the control plane\n");
-    } else if (!table.configured) {
+    } else if (!table.configured || (kind == HOST_OTHER && !table.synced)) {
         hold_until(&configured, exchange, again);
     } else if (!asks_for_path(request)) {
         page_refuse(exchange, 400, NULL, "The request's target must be a path.");

@@ -1,10 +1,12 @@
 #include "gateway/follow.h"
 
 #include "gateway/activity.h"
+#include "gateway/edge.h"
 #include "gateway/egress.h"
 #include "gateway/ledger.h"
 #include "gateway/link.h"
 #include "gateway/preview.h"
+#include "gateway/sites.h"
 #include "lib/log.h"
 
 static void (*on_configured)(void);
@@ -13,6 +15,7 @@ static void forget(Sandbox *sandbox)
 {
     sandbox_entry_ref(sandbox);
     table_remove(sandbox);
+    sites_review(sandbox);
     preview_review(sandbox);
     egress_review(sandbox);
     sandbox_entry_unref(sandbox);
@@ -47,6 +50,7 @@ static void on_sandbox(const cJSON *message)
     table_update(sandbox, message);
     if (looked_up || sandbox->awake)
         activity_answered(sandbox);
+    sites_review(sandbox);
     preview_review(sandbox);
     egress_review(sandbox);
 }
@@ -71,6 +75,7 @@ static void on_synced(const cJSON *message)
     }
     table_drop_old_tenants();
     table.synced = true;
+    edge_release();
     egress_release();
     ledger_repeat();
 }

@@ -31,6 +31,7 @@ gateway = static_library(
     'refusals.c',
     'scrub.c',
     'share.c',
+    'sites.c',
     'swap.c',
     'table.c',
     'visitor.c',

@@ -120,7 +120,7 @@ static void write_location(const PreviewView *view, const Header *header, GStrin
     if (((local || named) && url.port == view->port->number) ||
         ((local || (named && !url.https)) && !url.port)) {
         g_string_append_printf(out, "%s: %s://%s%s\r\n", header->name, scheme, host, url.rest);
-    } else if (local && sandbox_entry_exposes(view->sandbox, url.port)) {
+    } else if (local && sandbox_entry_exposes(view->sandbox, url.port)) { /* a release has no other port */
         const char *digits = host + strlen("s--") + ID_LENGTH;
 
         g_string_append_printf(out, "%s: %s://%.*s%d%s%s\r\n", header->name, scheme, (int)(digits - host),
@@ -185,7 +185,9 @@ static const char PRIVATE_HEADERS[] = "Cache-Control: private\r\nVary: Origin\r\
 
 static bool is_dropped(const PreviewView *view, const Header *header)
 {
-    return header_is(header, "x-frame-options") || clears_cookies(header) ||
+    /* The console frames previews; a published app keeps its own protection. */
+    return (header_is(header, "x-frame-options") && !json_item(view->sandbox->message, "site")) ||
+           clears_cookies(header) ||
            (view->sandbox->is_private && header_is(header, "cross-origin-resource-policy"));
 }
 

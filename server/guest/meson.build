@@ -37,6 +37,7 @@ subdir('agent')
 subdir('detect')
 subdir('files')
 subdir('git')
+subdir('release')
 
 guest_lib = static_library(
   'guest',

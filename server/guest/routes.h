@@ -12,6 +12,7 @@ extern const Route EXEC_ROUTES[];
 extern const Route FILE_ROUTES[];
 extern const Route GIT_ROUTES[];
 extern const Route PROCESS_ROUTES[];
+extern const Route RELEASE_ROUTES[];
 extern const Route SETUP_ROUTES[];
 extern const Route STATUS_ROUTES[];
 extern const Route TERMINAL_ROUTES[];

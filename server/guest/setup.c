@@ -1,5 +1,6 @@
 /* PUT /config: the first one seeds the home and starts the app. */
 #include "guest/config.h"
+#include "guest/release/release.h"
 #include "guest/routes.h"
 #include "guest/seed.h"
 #include "guest/status.h"
@@ -13,7 +14,7 @@ static void on_seeded(void *data, const GError *error)
 {
     seeding = NULL;
     started = !error;
-    if (started)
+    if (started && !release_is_unbuilt())
         supervisor_start();
     waiters_finish(&callers, error);
 }

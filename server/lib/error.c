@@ -25,6 +25,7 @@ static const struct {
     [ERROR_CONFLICT] = {409, "conflict"},
     [ERROR_TASK_IN_PROGRESS] = {409, "task_in_progress"},
     [ERROR_PRECONDITION] = {412, "precondition_failed"},
+    [ERROR_PUBLISH_FAILED] = {422, "publish_failed"},
     [ERROR_RATE_LIMITED] = {429, "rate_limited"},
     [ERROR_UNSUPPORTED] = {501, "unsupported"},
     [ERROR_SANDBOX_UNAVAILABLE] = {502, "sandbox_unavailable"},

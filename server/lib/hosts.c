@@ -161,3 +161,17 @@ char *hosts_preview_rule(const Hosts *hosts, const char *id)
 
     return g_strdup_printf("HostRegexp(`^s-%s-[0-9]+%s$`)", lower, suffix);
 }
+
+char *hosts_app_name(const Hosts *hosts, const char *id)
+{
+    g_autofree char *lower = g_ascii_strdown(id, -1);
+
+    return g_strconcat("app-", lower, hosts->preview_suffix, NULL);
+}
+
+char *hosts_apps_rule(const Hosts *hosts)
+{
+    g_autofree char *suffix = g_regex_escape_string(hosts->preview_suffix, -1);
+
+    return g_strdup_printf("HostRegexp(`^app-[0-9a-z]{26}%s$`)", suffix);
+}

@@ -44,3 +44,7 @@ char *hosts_preview_url(const Hosts *hosts, const char *id, int port);
 
 /* A Traefik rule for every preview host of one sandbox or, with a NULL id, of all. */
 char *hosts_preview_rule(const Hosts *hosts, const char *id);
+
+/* A published app's host, app-<id> and the previews' suffix; and a Traefik rule for all of them. */
+char *hosts_app_name(const Hosts *hosts, const char *id);
+char *hosts_apps_rule(const Hosts *hosts);

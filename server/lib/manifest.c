@@ -6,6 +6,7 @@
 
 #define DEFAULT_PORT 3000
 #define DEFAULT_BUILD_TIMEOUT_S 120
+#define DEFAULT_RELEASE_TIMEOUT_S 600
 #define MAX_BUILD_TIMEOUT_S 86400
 #define MAX_COMMAND_BYTES (64 * KIB)
 #define MAX_NAME_LENGTH 64
@@ -157,6 +158,18 @@ static bool is_request_path(const char *text)
     return *text == '/';
 }
 
+static char *read_health_path(const Parser *parser, const cJSON *mapping, const char *variable)
+{
+    const char *path = read_text(parser, mapping, "health_path", variable);
+
+    if (str_empty(path))
+        return NULL;
+    if (!is_request_path(path))
+        REFUSE(parser, field(mapping, "health_path"),
+               "'health_path' must start with '/' and be ASCII with no spaces, not '%.100s'", path);
+    return g_strdup(path);
+}
+
 static void read_web(const Parser *parser, const cJSON *web)
 {
     static const char *const KEYS[] = {"command", "port", "health_path", "restart_after_task", NULL};
@@ -164,15 +177,12 @@ static void read_web(const Parser *parser, const cJSON *web)
     check_mapping(parser, web, "'web'", KEYS);
 
     const char *command = read_text(parser, web, "command", "RUNTIMED_DEV_CMD");
-    const char *path = read_text(parser, web, "health_path", "RUNTIMED_HEALTH_PATH");
+    g_autofree char *path = read_health_path(parser, web, "RUNTIMED_HEALTH_PATH");
     ManifestProcess *process =
         add_process(parser, web, MANIFEST_WEB_NAME, is_blank(command) ? MANIFEST_DEFAULT_WEB : command);
 
     process->port = read_number(parser, web, "port", "RUNTIMED_PREVIEW_PORT", UINT16_MAX, DEFAULT_PORT);
-    process->health_path = g_strdup(str_empty(path) ? "/" : path);
-    if (!is_request_path(process->health_path))
-        REFUSE(parser, field(web, "health_path"),
-               "'health_path' must start with '/' and be ASCII with no spaces, not '%.100s'", path);
+    process->health_path = g_strdup(path ?: "/");
     check_command_port(parser, web, process);
     parser->manifest->web = process;
 
@@ -250,6 +260,45 @@ static void read_build(const Parser *parser, const cJSON *build)
                     DEFAULT_BUILD_TIMEOUT_S);
 }
 
+/* A folder in the app directory, in its shortest spelling. */
+static char *read_folder(const Parser *parser, const cJSON *mapping, const char *key, bool may_be_top)
+{
+    const char *text = read_text(parser, mapping, key, NULL);
+    g_autofree char *full = is_blank(text) ? NULL : g_canonicalize_filename(text, "/");
+
+    if (full && (*text == '/' || g_regex_match_simple("(^|/)\\.\\.(/|$)", text, G_REGEX_RAW, 0) ||
+                 !(full[1] || may_be_top)))
+        REFUSE(parser, field(mapping, key), "'%s' must be a folder inside the app's, not '%.100s'", key,
+               text);
+    return full ? g_strdup(full[1] ? full + 1 : ".") : NULL;
+}
+
+static char *read_command(const Parser *parser, const cJSON *mapping, const char *key)
+{
+    const char *text = read_text(parser, mapping, key, NULL);
+
+    return is_blank(text) ? NULL : g_strdup(text);
+}
+
+static void read_release(const Parser *parser, const cJSON *section)
+{
+    static const char *const KEYS[] = {"build", "command",     "static",          "migration",
+                                       "data",  "health_path", "timeout_seconds", NULL};
+    ManifestRelease *release = &parser->manifest->release;
+
+    check_mapping(parser, section, "'release'", KEYS);
+    release->build = g_strdup(read_text(parser, section, "build", NULL));
+    release->command = read_command(parser, section, "command");
+    release->folder = read_folder(parser, section, "static", true);
+    release->migration = read_command(parser, section, "migration");
+    release->data = read_folder(parser, section, "data", false);
+    release->health_path = read_health_path(parser, section, NULL);
+    release->timeout_s = read_number(parser, section, "timeout_seconds", NULL, MANIFEST_MAX_RELEASE_TIMEOUT_S,
+                                     DEFAULT_RELEASE_TIMEOUT_S);
+    if (release->command && release->folder)
+        REFUSE(parser, field(section, "static"), "a release has either 'command' or 'static'");
+}
+
 static cJSON *workers_to_json(const Manifest *manifest)
 {
     cJSON *workers = cJSON_CreateArray();
@@ -267,7 +316,7 @@ static cJSON *workers_to_json(const Manifest *manifest)
 
 static void read_root(const Parser *parser, const cJSON *root)
 {
-    static const char *const KEYS[] = {"version", "web", "build", "workers", NULL};
+    static const char *const KEYS[] = {"version", "web", "build", "workers", "release", NULL};
     Manifest *manifest = parser->manifest;
     const cJSON *web = field(root, "web");
     const cJSON *workers = field(root, "workers");
@@ -286,6 +335,7 @@ static void read_root(const Parser *parser, const cJSON *root)
         read_web(parser, web);
     read_workers(parser, workers);
     read_build(parser, field(root, "build"));
+    read_release(parser, field(root, "release"));
     json_add(manifest->declared, "workers", workers_to_json(manifest));
 
     if (parser->source && !web && !workers)
@@ -326,6 +376,12 @@ void manifest_free(Manifest *manifest)
     g_ptr_array_unref(manifest->warnings);
     g_ptr_array_unref(manifest->processes);
     g_free(manifest->build_command);
+    g_free(manifest->release.build);
+    g_free(manifest->release.command);
+    g_free(manifest->release.folder);
+    g_free(manifest->release.migration);
+    g_free(manifest->release.data);
+    g_free(manifest->release.health_path);
     cJSON_Delete(manifest->declared);
     g_free(manifest);
 }

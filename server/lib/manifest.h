@@ -6,6 +6,7 @@
 #define MANIFEST_FILE "sandbox.yaml"
 #define MANIFEST_MAX_BYTES (256 * KIB)
 #define MANIFEST_MAX_WORKERS 32
+#define MANIFEST_MAX_RELEASE_TIMEOUT_S 3600
 #define MANIFEST_WEB_NAME "web"
 #define MANIFEST_DEFAULT_WEB "[ -d node_modules ] || pnpm install; pnpm dev"
 #define MANIFEST_DEFAULT_BUILD "pnpm build"
@@ -18,6 +19,17 @@ typedef struct {
     char *health_path; /* NULL for a worker */
 } ManifestProcess;
 
+/* The `release` section. What it leaves out is NULL. */
+typedef struct {
+    char *build; /* "" for none */
+    char *command;
+    char *folder; /* `static`, which excludes `command` */
+    char *migration;
+    char *data;
+    char *health_path;
+    int timeout_s;
+} ManifestRelease;
+
 typedef struct {
     GPtrArray *errors;          /* of "line N: ..."; if there are any, the rest must not be run */
     GPtrArray *warnings;        /* likewise */
@@ -26,6 +38,7 @@ typedef struct {
     const ManifestProcess *web; /* or NULL */
     char *build_command;        /* "" for none */
     int build_timeout_s;
+    ManifestRelease release;
     cJSON *declared; /* the processes as the file gives them, without defaults; NULL if it is not YAML */
 } Manifest;
 

@@ -15,6 +15,8 @@
 
 #define SANDBOX_UID 1000
 #define SANDBOX_HOME "/home/sandbox"
+/* Where a release has its app's production data. */
+#define DATA_MOUNT "/data"
 
 #define DEFAULT_DATA_DIR "/var/lib/sandboxd"
 #define DEFAULT_GATEWAY_BIND "127.0.0.1:9091"

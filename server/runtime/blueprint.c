@@ -71,9 +71,10 @@ static void add_bind(cJSON *mounts, const char *source, const char *target, bool
     json_add(mounts, NULL, mount);
 }
 
-static void add_filesystems(cJSON *host, const char *id)
+static void add_filesystems(cJSON *host, const InstanceSpec *spec)
 {
-    g_autofree char *home = volume_path(id);
+    g_autofree char *home = volume_path(spec->id);
+    g_autofree char *data = spec->data_volume ? volume_path(spec->data_volume) : NULL;
     g_autofree char *guest = bundle_path(NULL);
     g_autofree char *resolvers = bundle_path(BUNDLE_RESOLVERS);
     cJSON *mounts = cJSON_AddArrayToObject(host, "Mounts");
@@ -81,6 +82,8 @@ static void add_filesystems(cJSON *host, const char *id)
 
     json_add_bool(host, "ReadonlyRootfs", true);
     add_bind(mounts, home, SANDBOX_HOME, false);
+    if (data)
+        add_bind(mounts, data, DATA_MOUNT, false);
     add_bind(mounts, guest, GUEST_MOUNT, true);
     /* Past Docker's resolver, which gVisor cannot reach, which ends with the engine, and which lets a
      * refused look-up time out. */
@@ -164,7 +167,7 @@ cJSON *blueprint_new(const InstanceSpec *spec, uint32_t ip)
     cJSON *labels = cJSON_AddObjectToObject(body, "Labels");
 
     add_process(body, spec);
-    add_filesystems(host, spec->id);
+    add_filesystems(host, spec);
     add_confinement(host);
     add_network(body, host, ip);
     json_add_string(labels, LABEL_MANAGED, "true");

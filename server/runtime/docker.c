@@ -128,4 +128,5 @@ const Runtime DOCKER_RUNTIME = {
     .volume_delete = volume_delete,
     .volume_size = volume_size,
     .volume_path = volume_path,
+    .route_domains = traefik_route_domains,
 };

@@ -25,6 +25,7 @@ typedef struct {
     const char *id;
     const char *image;
     const char *guest_token;
+    const char *data_volume; /* an existing one to mount at DATA_MOUNT, or NULL */
     Limits limits;
     EgressMode egress;
 } InstanceSpec;
@@ -128,6 +129,9 @@ typedef struct {
     Call *(*volume_size)(const char *name, SizeFn *done, void *data);
     /* Where it lies on the host, for display. */
     char *(*volume_path)(const char *name);
+
+    /* Has the edge pass these host names to the gateway, beside our own. It needs only `open`. */
+    bool (*route_domains)(const char *const *names, GError **error);
 } Runtime;
 
 extern const Runtime DOCKER_RUNTIME;

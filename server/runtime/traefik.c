@@ -2,6 +2,8 @@
 
 #include "runtime/setup.h"
 
+#include <errno.h>
+
 #define SERVICE "sandboxd-gateway"
 #define OWN_PRIORITY 100
 #define CATCH_ALL_PRIORITY 1
@@ -53,6 +55,16 @@ static void add_host_router(GString *text, const char *name, const char *host)
     add_router(text, name, rule, OWN_PRIORITY);
 }
 
+/* Below any route of the operator's own. */
+static void add_tenant_router(GString *text, const char *name, const char *rule)
+{
+    g_autofree char *middlewares = g_strjoinv("', '", docker.middlewares);
+
+    add_router(text, name, rule, CATCH_ALL_PRIORITY);
+    if (*middlewares)
+        g_string_append_printf(text, "      middlewares: ['%s']\n", middlewares);
+}
+
 static bool write_file(const char *folder, const char *name, const GString *text, GError **error)
 {
     g_autofree char *path = g_build_filename(folder, name, NULL);
@@ -66,7 +78,7 @@ bool traefik_write_files(GError **error)
     const RuntimeConfig *config = docker.config;
     g_autofree char *folder = g_build_filename(config->data_dir, "traefik", NULL);
     g_autofree char *any_preview = hosts_preview_rule(&config->hosts, NULL);
-    g_autofree char *middlewares = g_strjoinv("', '", docker.middlewares);
+    g_autofree char *any_app = hosts_apps_rule(&config->hosts);
     g_autoptr(GString) gateway = g_string_new(FILE_HEAD);
     g_autoptr(GString) catch_all = g_string_new(FILE_HEAD "  routers:\n");
 
@@ -77,13 +89,32 @@ bool traefik_write_files(GError **error)
     add_host_router(gateway, "sandboxd-api", config->hosts.api);
     add_host_router(gateway, "sandboxd-console", config->hosts.console);
 
-    add_router(catch_all, "sandboxd-catch-all", any_preview, CATCH_ALL_PRIORITY);
-    if (*middlewares)
-        g_string_append_printf(catch_all, "      middlewares: ['%s']\n", middlewares);
+    add_tenant_router(catch_all, "sandboxd-catch-all", any_preview);
+    add_tenant_router(catch_all, "sandboxd-apps", any_app);
 
     if (g_mkdir_with_parents(folder, 0755) < 0)
         return FAIL_ERRNO(error, "create '%s'", folder);
     /* Traefik may apply the second file later than the first. Once the API answers, so must previews. */
     return write_file(folder, "catch-all.yml", catch_all, error) &&
            write_file(folder, "gateway.yml", gateway, error);
+}
+
+bool traefik_route_domains(const char *const *names, GError **error)
+{
+    g_autofree char *folder = g_build_filename(docker.config->data_dir, "traefik", NULL);
+    g_autofree char *path = g_build_filename(folder, "domains.yml", NULL);
+    g_autoptr(GString) text = g_string_new(FILE_HEAD "  routers:\n");
+    g_autofree char *present = NULL;
+
+    /* Traefik refuses a file with no routers. */
+    if (!*names)
+        return unlink(path) == 0 || errno == ENOENT || FAIL_ERRNO(error, "remove '%s'", path);
+    for (const char *const *name = names; *name; name++) {
+        g_autofree char *router = g_strdelimit(g_strconcat("sandboxd-domain-", *name, NULL), ".", '_');
+        g_autofree char *rule = g_strdup_printf("Host(`%s`)", *name);
+
+        add_tenant_router(text, router, rule);
+    }
+    return (g_file_get_contents(path, &present, NULL, NULL) && str_equal(present, text->str)) ||
+           write_file(folder, "domains.yml", text, error);
 }

@@ -6,3 +6,4 @@
 
 void traefik_add_labels(cJSON *labels, const char *id);
 bool traefik_write_files(GError **error);
+bool traefik_route_domains(const char *const *names, GError **error);

@@ -2,7 +2,6 @@
 
 #include "store/sql.h"
 
-#define OF_APP(app) SQL_TEXT(json_string(app, "tenant_id")), SQL_TEXT(json_string(app, "id"))
 #define SELECT_CONFIG                                                                                        \
     "SELECT key, sealed_value, sensitive AS sensitive_bool, access_policy, created_at, updated_at "          \
     "FROM app_config WHERE tenant_id = ? AND app_id = ? "

@@ -9,6 +9,7 @@
 #include "egress.sql.h"
 #include "git.sql.h"
 #include "previews.sql.h"
+#include "releases.sql.h"
 #include "sandboxes.sql.h"
 #include "verification.sql.h"
 #include "webhooks.sql.h"
@@ -24,10 +25,11 @@ EMBED(git_sql, "server/store/migrations/git.sql");
 EMBED(webhooks_sql, "server/store/migrations/webhooks.sql");
 EMBED(comments_sql, "server/store/migrations/comments.sql");
 EMBED(agent_sets_sql, "server/store/migrations/agent_sets.sql");
+EMBED(releases_sql, "server/store/migrations/releases.sql");
 
 static const char *const MIGRATIONS[] = {
     sandboxes_sql,    agents_sql, egress_sql,   accounts_sql, previews_sql,   apps_sql,
-    verification_sql, git_sql,    webhooks_sql, comments_sql, agent_sets_sql,
+    verification_sql, git_sql,    webhooks_sql, comments_sql, agent_sets_sql, releases_sql,
 };
 
 bool store_migrate(GError **error)

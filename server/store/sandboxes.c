@@ -48,6 +48,7 @@ static const Column COLUMNS[] = {
     COLUMN(external_project_id, TEXT),
     COLUMN(external_workspace_id, TEXT),
     COLUMN(app_id, TEXT),
+    COLUMN(is_release, BOOLEAN),
     COLUMN(repositories, JSON),
     COLUMN(idempotency_key, TEXT),
     COLUMN(request_hash, TEXT),

@@ -39,6 +39,7 @@ typedef struct {
     char *external_project_id;
     char *external_workspace_id;
     char *app_id;
+    bool is_release;     /* see core/releases.h */
     cJSON *repositories; /* see core/repositories.h */
     char *idempotency_key;
     char *request_hash;

@@ -33,6 +33,8 @@ typedef struct {
 #define SQL_JSON(value) ((SqlArg){SQL_ARG_JSON, {.json = (value)}})
 #define SQL_INT(value) ((SqlArg){SQL_ARG_INT, {.integer = (value)}})
 #define SQL_REAL(value) ((SqlArg){SQL_ARG_REAL, {.real = (value)}})
+/* Two arguments: the tenant and the id in an app's row. */
+#define OF_APP(app) SQL_TEXT(json_string(app, "tenant_id")), SQL_TEXT(json_string(app, "id"))
 #define SQL_ARGS(...) ((const SqlArg[]){__VA_ARGS__ __VA_OPT__(, ){0}})
 
 #define sql_run(error, sql, ...) sql_execute(sql, SQL_ARGS(__VA_ARGS__), NULL, error)

@@ -63,7 +63,8 @@ outside_start() {
     outside_join
     make_certificates
     serve_outside dns internet dnsmasq --keep-in-foreground --conf-file=/dev/null --pid-file= --no-resolv --no-hosts \
-        --local=/#/ --address="/internet.test/$INTERNET_ADDRESS" --address="/other.test/$INTERNET_OTHER_ADDRESS" \
+        --local=/#/ --server="/owned.test/$HOST_PUBLIC_ADDRESS#5353" \
+        --address="/internet.test/$INTERNET_ADDRESS" --address="/other.test/$INTERNET_OTHER_ADDRESS" \
         --address="/lan.test/$LAN_ADDRESS" --address="/host.test/$HOST_PUBLIC_ADDRESS"
     serve_outside internet internet node "$ROOT/tests/testbed/site.mjs" internet "$STATE/sites"
     serve_outside lan lan node "$ROOT/tests/testbed/site.mjs" lan "$STATE/sites"

@@ -1,2 +1,2 @@
 guest_sources += files('routes.c', 'status.c')
-guest_sources += embed.process('git.sh')
+guest_sources += embed.process(files('git.sh'))

@@ -90,6 +90,7 @@ export const FIXTURES = {
   'share-links/{link}': { make: async ({ owner, collection }) => (await post(owner, collection, {})).id },
   'secrets/{name}': { chosen: true, make: putSecret },
 
+  'domains/{domain}': { make: async ({ owner, collection }) => (await post(owner, collection, { name: `shop.${uniqueName('site')}` })).name },
   'git-credentials/{credential}': {
     make: async ({ owner, collection }) => (await post(owner, collection, { name: 'host', token: 'a-token' })).id,
   },

@@ -1,0 +1,187 @@
+#include "guest/release/release.h"
+
+#include "guest/config.h"
+#include "guest/manifest_file.h"
+#include "guest/release/plan.h"
+#include "guest/routes.h"
+#include "guest/status.h"
+#include "guest/supervisor.h"
+#include "release.sh.h"
+#include "serve.mjs.h"
+
+#define LOG_BYTES (16 * KIB)
+#define LOG_LINES 40
+#define HEALTH_TIMEOUT_S 60
+#define EXIT_BUILD 11
+#define EXIT_NO_INDEX 12
+#define EXIT_MIGRATION 13
+
+EMBED(RELEASE_SCRIPT, "server/guest/release/release.sh");
+EMBED(STATIC_SERVER, "server/guest/release/serve.mjs");
+
+static Manifest *planned;
+
+static char *marker_path(void)
+{
+    return g_strdup_printf("%s/release-%s", config_state_dir(), json_string(config_json(), "id") ?: "");
+}
+
+bool release_is_unbuilt(void)
+{
+    g_autofree char *marker = marker_path();
+
+    return json_bool(config_json(), "release") && access(marker, F_OK) != 0;
+}
+
+/* A NULL problem is success. */
+static void answer(Request *req, const char *problem, const char *log)
+{
+    cJSON *reply = cJSON_CreateObject();
+
+    json_add_string(reply, "problem", problem);
+    json_add_text(reply, "log", log, strlen(log));
+    json_add(reply, "status", status_to_json());
+    request_reply_json(req, 200, reply);
+}
+
+static void add_command(cJSON *process, const char *command)
+{
+    g_autofree char *text = g_strdup_printf("export NODE_ENV=\"${NODE_ENV:-production}\" PORT=%d\n%s",
+                                            planned->web->port, command);
+
+    json_add_string(process, "command", text);
+}
+
+/* The release's own sandbox.yaml, for the supervisor to run as it does any other. */
+static bool write_manifest(GError **error)
+{
+    const ManifestRelease *release = &planned->release;
+    g_autofree char *server = g_build_filename(config_state_dir(), "serve.mjs", NULL);
+    g_autofree char *folder = g_shell_quote(release->folder ?: "");
+    g_autofree char *serve = g_strdup_printf("exec node %s %s", server, folder);
+    g_autoptr(cJSON) json = cJSON_CreateObject();
+    cJSON *web = cJSON_AddObjectToObject(json, "web");
+    cJSON *workers = cJSON_AddArrayToObject(json, "workers");
+
+    json_add_int(json, "version", 1);
+    add_command(web, release->command ?: serve);
+    json_add_int(web, "port", planned->web->port);
+    json_add_string(web, "health_path",
+                    release->health_path ?: (release->folder ? "/" : planned->web->health_path));
+    for (guint i = 1; i < planned->processes->len; i++) {
+        const ManifestProcess *process = planned->processes->pdata[i];
+        cJSON *worker = cJSON_CreateObject();
+
+        json_add_string(worker, "name", process->name);
+        json_add_string(worker, "command", process->command);
+        json_add(workers, NULL, worker);
+    }
+
+    g_autofree char *text = json_print(json);
+    g_autofree char *path = g_build_filename(config_app_dir(), MANIFEST_FILE, NULL);
+    g_autofree char *marker = marker_path();
+    return (!release->folder || g_file_set_contents(server, STATIC_SERVER, -1, error)) &&
+           g_file_set_contents(path, text, -1, error) && g_file_set_contents(marker, "", 0, error);
+}
+
+static char *describe_failure(const RunResult *result)
+{
+    if (result->timed_out)
+        return g_strdup_printf("the build and migration took over %d s", planned->release.timeout_s);
+    if (result->exit.code == EXIT_NO_INDEX)
+        return g_strdup_printf("there is no %s/index.html to serve; set release.static or release.command in "
+                               "sandbox.yaml",
+                               planned->release.folder);
+    return g_strdup_printf("%s failed%s",
+                           result->exit.code == EXIT_BUILD       ? "the build"
+                           : result->exit.code == EXIT_MIGRATION ? "the migration"
+                                                                 : "preparing the files",
+                           result->exit.oom_killed ? " at the sandbox's memory limit" : "");
+}
+
+static void on_built(void *req, const RunResult *result, const GError *error)
+{
+    g_autofree char *problem = !error && result->exit.code ? describe_failure(result) : NULL;
+    g_autoptr(GError) failure = error ? g_error_copy(error) : NULL;
+
+    if (!failure && !problem && write_manifest(&failure))
+        supervisor_start();
+    answer(req, failure ? failure->message : problem, result ? result->out->str : "");
+}
+
+static char *make_plan(void)
+{
+    g_autofree char *path = g_build_filename(config_app_dir(), "package.json", NULL);
+    g_autofree char *text = NULL;
+    size_t length = 0;
+
+    g_clear_pointer(&planned, manifest_free);
+    planned = manifest_file_load(NULL);
+    if (!manifest_is_valid(planned))
+        return g_strconcat(MANIFEST_FILE ": ", planned->errors->pdata[0], NULL);
+    if (!planned->web)
+        return g_strdup("the app has no web process");
+
+    g_autoptr(cJSON) package =
+        g_file_get_contents(path, &text, &length, NULL) ? json_parse_lossy(text, length, NULL) : NULL;
+    release_plan(planned, package);
+    if (!planned->release.command && !planned->release.folder)
+        return g_strdup("it is not known how this app runs in production; set release.command or "
+                        "release.static in " MANIFEST_FILE);
+    return NULL;
+}
+
+static bool post_build(Request *req, GError **error)
+{
+    if (!release_is_unbuilt())
+        return FAIL(error, ERROR_CONFLICT, "this is not a release that waits to be built");
+
+    g_autofree char *problem = make_plan();
+    if (problem) {
+        answer(req, problem, "");
+        return true;
+    }
+
+    const ManifestRelease *release = &planned->release;
+    g_auto(GStrv) shell = config_shell(NULL);
+    const char *argv[] = {"sh",
+                          "-c",
+                          RELEASE_SCRIPT,
+                          "release",
+                          shell[0],
+                          release->build,
+                          release->folder ?: "",
+                          release->data ?: "",
+                          release->migration ?: "",
+                          NULL};
+    RunSpec spec = {.child = {.argv = argv, .io = CHILD_MERGED},
+                    .timeout_s = release->timeout_s,
+                    .max_output_bytes = LOG_BYTES,
+                    .keep_tail = true};
+
+    request_hold(req, run_start(&spec, on_built, req));
+    return true;
+}
+
+static void on_checked(void *req, const GError *unused)
+{
+    g_autofree char *log = supervisor_log_tail(MANIFEST_WEB_NAME, LOG_LINES);
+
+    answer(req,
+           supervisor_preview_status() == PREVIEW_READY
+               ? NULL
+               : supervisor_preview_problem() ?: "the app did not pass its health check in time",
+           log);
+}
+
+static bool post_check(Request *req, GError **error)
+{
+    request_hold(req, supervisor_await_preview(HEALTH_TIMEOUT_S, on_checked, req));
+    return true;
+}
+
+const Route RELEASE_ROUTES[] = {
+    {"POST", "/release/build", post_build, 0},
+    {"POST", "/release/check", post_check, 0},
+    {0},
+};
