@@ -2,6 +2,7 @@
 #include "api/forward.h"
 
 #include "core/guest.h"
+#include "lib/heap.h"
 
 static const char *const REQUEST_HEADERS[] = {"range",    "if-match",      "if-none-match",
                                               "if-range", "last-event-id", "accept"};
@@ -75,6 +76,7 @@ static bool send_to_guest(Request *req, GError **error)
                         .on_head = on_head,
                         .on_data = on_data};
     call.body = request_body(req, &call.body_length);
+    heap_note_body(call.body_length);
     return request_await(req, guest_request(req->sandbox, &call, on_done, req));
 }
 

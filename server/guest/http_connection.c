@@ -1,5 +1,6 @@
 /* One connection: reads a request, lets its handler answer, writes the reply out, and starts over. */
 #include "guest/http_private.h"
+#include "lib/heap.h"
 #include "lib/id.h"
 
 #include <errno.h>
@@ -178,8 +179,13 @@ static int on_body(http_parser *parser, const char *bytes, size_t length)
 {
     Connection *connection = parser->data;
 
-    if (!connection->body)
-        connection->body = g_byte_array_new();
+    if (!connection->body) {
+        /* The parser counts down what is left; on_head has checked the sum. */
+        size_t expected = parser->flags & F_CHUNKED ? 0 : length + parser->content_length;
+
+        heap_note_body(expected);
+        connection->body = g_byte_array_sized_new((guint)expected);
+    }
     if (!check_body_size(connection, connection->body->len + length))
         return -1;
     g_byte_array_append(connection->body, (const uint8_t *)bytes, (guint)length);

@@ -6,11 +6,11 @@
 #include "guest/supervisor.h"
 #include "guest/terminal.h"
 #include "lib/env.h"
+#include "lib/heap.h"
 #include "lib/log.h"
 #include "lib/net.h"
 #include "lib/wire.h"
 
-#include <malloc.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -19,7 +19,6 @@
 #define BIND_VARIABLE "SANDBOXD_GUEST_BIND"
 #define SHUTDOWN_GRACE_S 2.0
 #define SHUTDOWN_POLL_S 0.005
-#define OWN_MAPPING_BYTES (512 * KIB)
 
 static char *token;
 static Listener *listener;
@@ -86,10 +85,7 @@ int main(void)
     g_autoptr(GError) error = NULL;
     ev_signal terminate;
 
-    /* Fixed values keep malloc from holding on to memory after a large request. */
-    mallopt(M_MMAP_THRESHOLD, OWN_MAPPING_BYTES);
-    mallopt(M_TRIM_THRESHOLD, OWN_MAPPING_BYTES);
-    mallopt(M_ARENA_MAX, 1);
+    heap_init();
     prctl(PR_SET_NAME, "sandboxd-guest");
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     (void)signal(SIGPIPE, SIG_IGN);

@@ -1,5 +1,6 @@
 #include "lib/daemon.h"
 
+#include "lib/heap.h"
 #include "lib/log.h"
 
 #include <link.h>
@@ -48,8 +49,7 @@ bool daemon_prepare(const char *name, GError **error)
         descriptors.rlim_cur = descriptors.rlim_max;
         setrlimit(RLIMIT_NOFILE, &descriptors);
     }
-    /* Threads here allocate little, and each arena of their own would keep its peak. */
-    mallopt(M_ARENA_MAX, 1);
+    heap_init();
     ev_timer_init(&timer, on_tick, START_UP_S, TRIM_INTERVAL_S);
     ev_timer_start(EV_DEFAULT, &timer);
     return log_init(name, error);

@@ -12,6 +12,7 @@ lib = static_library(
     'frames.c',
     'git_names.c',
     'host_pattern.c',
+    'heap.c',
     'hosts.c',
     'http_client.c',
     'id.c',

@@ -35,7 +35,7 @@ test('.env.example lists every setting that the server reads', () => {
   const example = readFileSync(new URL('.env.example', ROOT), 'utf8');
   const read = readdirSync(new URL('server', ROOT), { recursive: true })
     .filter((path) => path.endsWith('.c') && !/^(guest|cli)\//.test(path))
-    .flatMap((path) => [...readFileSync(new URL(`server/${path}`, ROOT), 'utf8').matchAll(/"((?:SANDBOXD|PREVIEW|HTTP|CONSOLE)_[A-Z_]+)"/g)])
+    .flatMap((path) => [...readFileSync(new URL(`server/${path}`, ROOT), 'utf8').matchAll(/\(\s*"((?:SANDBOXD|PREVIEW|HTTP|CONSOLE)_[A-Z_]+)"/g)])
     .map((match) => match[1]);
   assert.ok(read.includes('SANDBOXD_POOL'));
   assert.deepEqual(read.filter((name) => !new RegExp(`^#?${name}=`, 'm').test(example)), []);

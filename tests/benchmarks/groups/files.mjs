@@ -5,7 +5,7 @@ import { alternate, call, quiet, sandbox, shell, timed } from '../measure.mjs';
 
 const APP = '/home/sandbox/workspace/app';
 const LARGE = 500e6;
-const PART = 25e6;
+const PART = 4e6;
 
 export default async function (bench) {
   const id = await sandbox(bench, { runtime_preset: 'blank' });
@@ -28,13 +28,13 @@ export default async function (bench) {
 
   // Both sides read from, and write to, a file on the host.
   const curl = (...args) => run('curl', '--silent', '--show-error', '--fail', '--header', `Authorization: Bearer ${process.env.TOKEN}`, ...args);
-  await run('sh', '-c', `cd "$0" && head -c ${LARGE} /dev/urandom >large && split -d -b ${PART} large part`, folder);
+  await run('sh', '-c', `cd "$0" && head -c ${LARGE} /dev/urandom >large && split -a3 -d -b ${PART} large part`, folder);
   async function upload() {
     const url = `${files}/uploads/${(await call('POST', `${files}/uploads?path=large&size=${LARGE}`)).body.id}`;
     const parts = Array.from({ length: LARGE / PART }, (_, index) => [
-      ...['--upload-file', `${folder}/part${String(index).padStart(2, '0')}`, `${process.env.API}${url}?offset=${index * PART}`],
+      ...['--upload-file', `${folder}/part${String(index).padStart(3, '0')}`, `${process.env.API}${url}?offset=${index * PART}`],
     ]);
-    await curl('--parallel', '--parallel-immediate', '--parallel-max', '2', ...parts.flat());
+    await curl('--parallel', '--parallel-immediate', '--parallel-max', '4', ...parts.flat());
     await call('POST', `${url}/complete`);
   }
   const flush = () => run('sync').then(quiet);
