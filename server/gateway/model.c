@@ -247,6 +247,11 @@ static void on_failure(void *data, RelayFailure failure, const GError *error)
                               host)
             : g_strdup_printf("the provider at %s failed: %s", host, error->message);
 
+    /* The caller abandoned it, so it is charged: the provider has refused nothing. */
+    if (failure == RELAY_BROKEN && relay_client_ended(call->exchange)) {
+        relay_abort(call->exchange);
+        return;
+    }
     if (call->operator_key && failure != RELAY_STALE)
         log_debug("the operator's provider failed", "host", host, "error", error->message);
     call->status = failure == RELAY_FORBIDDEN ? 403

@@ -75,6 +75,8 @@ Call *relay_drain(Relay *relay, DoneFn *done, void *data);
 
 const Head *relay_request(const Exchange *exchange);
 const RelayPeer *relay_peer(const Exchange *exchange);
+/* Whether the client has closed its sending side, which a plain upstream is shown and may hang up at. */
+bool relay_client_ended(const Exchange *exchange);
 
 /* Needed before holding or forwarding. A second call replaces the first, which gets no on_end.
  */

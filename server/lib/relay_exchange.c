@@ -557,6 +557,11 @@ void relay_attach(Exchange *exchange, const RelayHandler *handler, void *data)
     exchange->now.data = data;
 }
 
+bool relay_client_ended(const Exchange *exchange)
+{
+    return exchange->client->ended;
+}
+
 const Head *relay_request(const Exchange *exchange)
 {
     return &exchange->request.head;
