@@ -97,6 +97,10 @@ cJSON *git_credentials_list(const char *tenant, GError **error)
     return list;
 }
 
+/* Where a token with no host may go: on a server of a member's own choosing, that member could read it. */
+static const char *const PUBLIC_FORGES[] = {"github.com", "gitlab.com", "bitbucket.org", "codeberg.org",
+                                            NULL};
+
 char *git_credential_header(const char *tenant, const char *id, const char *url, GError **error)
 {
     g_autoptr(cJSON) row = store_find_git_credential(tenant, id, error);
@@ -109,6 +113,9 @@ char *git_credential_header(const char *tenant, const char *id, const char *url,
     g_autofree char *host = host_of(url);
     if (*only && !str_equal(only, host))
         return FAIL_NULL(error, ERROR_INVALID, "the credential is for %s, not %s", only, host);
+    if (!*only && str_index(PUBLIC_FORGES, host) < 0)
+        return FAIL_NULL(error, ERROR_INVALID, "the credential has no 'host'; store one with the host %s",
+                         host);
 
     g_autofree char *context = seal_context(row);
     g_autofree char *token = key_open(&secrets_key, context, json_string(row, "sealed_token"), error);

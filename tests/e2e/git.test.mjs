@@ -17,7 +17,7 @@ function gitOf(path, query = '') {
 
 async function importApp(t, files, fields) {
   const remote = await createRepository(t, files);
-  const credential = await createGitCredential(t, { host: 'internet.test' });
+  const credential = await createGitCredential(t);
   const app = await createApp(t, { name: 'My  Shop!', git: { repo_url: remote.repo_url, credential_id: credential } });
   return { remote, credential, app, id: await startApp(app, fields), git: gitOf(app.path) };
 }
@@ -32,7 +32,9 @@ describe('git', { concurrency: 3 }, () => {
     await api.post('/v1/git-credentials', { name: 'two', token: 'x', extra: 1 }, { expect: 400 });
 
     const url = 'https://internet.test/git/a.git';
+    const hostless = await createGitCredential(t, { host: undefined });
     const bad = [
+      { repo_url: url, credential_id: hostless },
       ...['git@internet.test:a.git', 'http://internet.test/a', 'https://u:p@internet.test/a', 'https://internet.test', `${url}?a`].map((repo_url) => ({ repo_url })),
       ...[{ branch: '--all' }, { branch: 'a..b' }, { commit: 'abc' }, { path: '../a' }, { credential_id: id }].map((more) => ({ repo_url: url, ...more })),
       [{ repo_url: url }, { repo_url: url }],

@@ -39,7 +39,7 @@ export async function createRepository(t, files, { visibility = 'private', branc
 
 /** Stores a token until the test ends, and resolves with the credential's id. */
 export async function createGitCredential(t, fields = {}, owner = api) {
-  const { body } = await owner.post('/v1/git-credentials', { name: uniqueName('git'), token: GIT_TOKEN, ...fields }, { expect: 201 });
+  const { body } = await owner.post('/v1/git-credentials', { name: uniqueName('git'), token: GIT_TOKEN, host: 'internet.test', ...fields }, { expect: 201 });
   t.after(() => owner.delete(`/v1/git-credentials/${body.id}`));
   return body.id;
 }
