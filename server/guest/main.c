@@ -8,6 +8,7 @@
 #include "lib/env.h"
 #include "lib/heap.h"
 #include "lib/log.h"
+#include "lib/latency.h"
 #include "lib/net.h"
 #include "lib/wire.h"
 
@@ -86,6 +87,7 @@ int main(void)
     ev_signal terminate;
 
     heap_init();
+    latency_prefer_low();
     prctl(PR_SET_NAME, "sandboxd-guest");
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     (void)signal(SIGPIPE, SIG_IGN);

@@ -1,5 +1,7 @@
 #include "guest/reaper.h"
 
+#include "lib/latency.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -45,6 +47,7 @@ G_NORETURN static void reaper_main(const ChildSpec *spec, const int stdio[3], in
     sigprocmask(SIG_SETMASK, &all, NULL);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     prctl(PR_SET_NAME, "sandboxd-reaper");
+    latency_prefer_low();
     for (int fd = 0; fd < REPORT_FD; fd++)
         dup2(stdio[fd], fd);
     dup3(report_fd, REPORT_FD, O_CLOEXEC);

@@ -1,6 +1,7 @@
 #include "lib/daemon.h"
 
 #include "lib/heap.h"
+#include "lib/latency.h"
 #include "lib/log.h"
 
 #include <link.h>
@@ -50,6 +51,7 @@ bool daemon_prepare(const char *name, GError **error)
         setrlimit(RLIMIT_NOFILE, &descriptors);
     }
     heap_init();
+    latency_prefer_low();
     ev_timer_init(&timer, on_tick, START_UP_S, TRIM_INTERVAL_S);
     ev_timer_start(EV_DEFAULT, &timer);
     return log_init(name, error);

@@ -20,6 +20,7 @@ lib = static_library(
     'json_parse.c',
     'jwt.c',
     'limiter.c',
+    'latency.c',
     'lines.c',
     'log.c',
     'manifest.c',

@@ -97,7 +97,7 @@ static bool open_and_migrate(const char *path, GError **error)
         return FAIL(error, ERROR_INTERNAL, "%s", sqlite3_errmsg(database));
     if (!sql_script(
             "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;"
-            "PRAGMA cache_size = -1000; PRAGMA journal_size_limit = 8388608; PRAGMA temp_store = MEMORY",
+            "PRAGMA cache_size = -256; PRAGMA journal_size_limit = 8388608; PRAGMA temp_store = MEMORY",
             error) ||
         !store_migrate(error) || !sql_script("PRAGMA synchronous = NORMAL", error))
         return false;
