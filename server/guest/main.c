@@ -7,8 +7,8 @@
 #include "guest/terminal.h"
 #include "lib/env.h"
 #include "lib/heap.h"
-#include "lib/log.h"
 #include "lib/latency.h"
+#include "lib/log.h"
 #include "lib/net.h"
 #include "lib/wire.h"
 
