@@ -41,7 +41,7 @@ reset_password() {
 print_login() {
     local password
     password=$(saved_password)
-    echo "  Console   $(public_url console) (logins and the API; this release has no web pages there)"
+    echo "  Console   $(public_url console)"
     if [[ -n $password ]]; then
         echo "  Login     admin, with the password $password (unless you have changed it)"
     else

@@ -80,7 +80,6 @@ bool traefik_write_files(GError **error)
     g_autofree char *any_preview = hosts_preview_rule(&config->hosts, NULL);
     g_autofree char *any_app = hosts_apps_rule(&config->hosts);
     g_autoptr(GString) gateway = g_string_new(FILE_HEAD);
-    g_autoptr(GString) catch_all = g_string_new(FILE_HEAD "  routers:\n");
 
     g_string_append_printf(gateway,
                            "  services:\n    " SERVICE ":\n      loadBalancer:\n        servers:\n"
@@ -88,15 +87,13 @@ bool traefik_write_files(GError **error)
                            config->gateway_url);
     add_host_router(gateway, "sandboxd-api", config->hosts.api);
     add_host_router(gateway, "sandboxd-console", config->hosts.console);
-
-    add_tenant_router(catch_all, "sandboxd-catch-all", any_preview);
-    add_tenant_router(catch_all, "sandboxd-apps", any_app);
+    add_tenant_router(gateway, "sandboxd-catch-all", any_preview);
+    add_tenant_router(gateway, "sandboxd-apps", any_app);
 
     if (g_mkdir_with_parents(folder, 0755) < 0)
         return FAIL_ERRNO(error, "create '%s'", folder);
-    /* Traefik may apply the second file later than the first. Once the API answers, so must previews. */
-    return write_file(folder, "catch-all.yml", catch_all, error) &&
-           write_file(folder, "gateway.yml", gateway, error);
+    /* One file, as Traefik may apply two of them seconds apart. Once the API answers, so must previews. */
+    return write_file(folder, "gateway.yml", gateway, error);
 }
 
 bool traefik_route_domains(const char *const *names, GError **error)

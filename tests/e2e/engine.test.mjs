@@ -1,6 +1,6 @@
 // The server against Docker and Traefik: outages, meddling by hand, restarts and label routes.
 import assert from 'node:assert/strict';
-import { readdirSync, renameSync } from 'node:fs';
+import { readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { before, test } from 'node:test';
 import {
   api,
@@ -39,13 +39,18 @@ before(async () => {
 
 test('the label route alone serves a preview, and wakes it from a pause and a stop', async (t) => {
   const since = new Date().toISOString();
-  const file = `${DATA_DIR}/traefik/catch-all.yml`;
+  const file = `${DATA_DIR}/traefik/gateway.yml`;
   // Traefik's own 404, as against the gateway's.
   const isUnrouted = async (sandbox) => (await preview(sandbox)).text === '404 page not found\n';
 
   assert.equal(await isUnrouted(UNKNOWN_ID), false);
-  renameSync(file, `${file}.off`);
-  t.after(() => renameSync(`${file}.off`, file));
+  const routes = readFileSync(file, 'utf8');
+  const replace = (text) => {
+    writeFileSync(`${file}.new`, text);
+    renameSync(`${file}.new`, file);
+  };
+  replace(routes.replace(/^ {4}sandboxd-catch-all:\n( {6}.*\n)+/m, ''));
+  t.after(() => replace(routes));
   await eventually(() => isUnrouted(UNKNOWN_ID));
   await eventually(async () => !(await isUnrouted(id)));
   assert.equal((await preview(id)).status, 200);

@@ -25,6 +25,15 @@ const S = `/v1/sandboxes/${id}`;
 const origin = `http://${previewHost(id)}`;
 const user = await createLogin('default');
 
+const guide = readFileSync(new URL('../../docs/building-on-sandboxd.md', import.meta.url), 'utf8');
+const [guideScript] = guide.match(/^export async function showPreview[^]*?^}/m);
+const site = http.createServer(({ url }, response) => {
+  const isScript = url === '/guide.js';
+  response.setHeader('content-type', isScript ? 'text/javascript' : 'text/html').end(isScript ? guideScript : '<body>');
+});
+await once(site.listen(0, '127.0.0.1').unref(), 'listening');
+const siteOrigin = `http://127.0.0.1:${site.address().port}`;
+
 const mint = async (caller = api, fields = {}, sandbox = id) =>
   (await caller.post(`/v1/sandboxes/${sandbox}/preview-access`, fields, { expect: 201 })).body;
 const share = async (fields = {}) => (await api.post(`${S}/share-links`, fields, { expect: 201 })).body;
@@ -262,15 +271,6 @@ async function frameIn(page, load, argument) {
   await page.frameLocator('iframe').getByText('"method":"GET"').waitFor();
   return page.frames()[1];
 }
-
-const guide = readFileSync(new URL('../../docs/building-on-sandboxd.md', import.meta.url), 'utf8');
-const [guideScript] = guide.match(/^export async function showPreview[^]*?^}/m);
-const site = http.createServer(({ url }, response) => {
-  const isScript = url === '/guide.js';
-  response.setHeader('content-type', isScript ? 'text/javascript' : 'text/html').end(isScript ? guideScript : '<body>');
-});
-await once(site.listen(0, '127.0.0.1').unref(), 'listening');
-const siteOrigin = `http://127.0.0.1:${site.address().port}`;
 
 for (const [name, setup] of Object.entries(SETUPS)) {
   describe(`Chromium ${name}, with third-party cookies blocked`, () => {

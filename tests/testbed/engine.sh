@@ -34,6 +34,8 @@ namespace_add() {
     namespace_remove "$1"
     ip netns add "$1"
     ip -n "$1" link set lo up
+    # Chromium drops its requests when an address appears, as one would with every container's link.
+    nsenter --net="/run/netns/$1" sh -c 'echo 1 >/proc/sys/net/ipv6/conf/default/addr_gen_mode'
 }
 
 # unmount_under FOLDER: detaches every mount at or below the folder.

@@ -44,9 +44,9 @@ static void labels_route_every_port_to_the_gateway(void **state)
     assert_null(label(blueprint, ROUTER ".middlewares"));
 }
 
-static void tls_and_middlewares_reach_labels_and_catch_all_alike(void **state)
+static void tls_and_middlewares_reach_labels_and_routes_alike(void **state)
 {
-    g_autofree char *catch_all = NULL;
+    g_autofree char *routes = NULL;
 
     assert_true(configure("SANDBOXD_TRAEFIK_MIDDLEWARES", " zip , limit@docker,", NULL));
     config.hosts.tls = true;
@@ -55,10 +55,10 @@ static void tls_and_middlewares_reach_labels_and_catch_all_alike(void **state)
     assert_string_equal(label(blueprint, ROUTER ".tls"), "true");
 
     assert_true(traefik_write_files(NULL));
-    assert_true(g_file_get_contents("traefik/catch-all.yml", &catch_all, NULL, NULL));
-    assert_contains(catch_all, "middlewares: ['zip@file', 'limit@docker']");
-    assert_contains(catch_all, "tls: {}");
-    assert_contains(catch_all, "priority: 1\n");
+    assert_true(g_file_get_contents("traefik/gateway.yml", &routes, NULL, NULL));
+    assert_contains(routes, "middlewares: ['zip@file', 'limit@docker']");
+    assert_contains(routes, "tls: {}");
+    assert_contains(routes, "priority: 1\n");
 }
 
 static void the_name_hides_the_id_and_differs_between_installations(void **state)
@@ -145,7 +145,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(labels_route_every_port_to_the_gateway),
-        scratch_test(tls_and_middlewares_reach_labels_and_catch_all_alike),
+        scratch_test(tls_and_middlewares_reach_labels_and_routes_alike),
         cmocka_unit_test(the_name_hides_the_id_and_differs_between_installations),
         cmocka_unit_test(only_what_cannot_change_in_place_changes_the_hash),
         cmocka_unit_test(the_mac_goes_where_each_api_version_wants_it),
