@@ -7,19 +7,21 @@ install_build_tools() {
     apt_install "${packages[@]}" ccache libcmocka-dev
 }
 
+# install_node_modules [FOLDER]: the tests' own packages, or those of another folder's lock file.
 install_node_modules() {
-    local stamp=$ROOT/tests/node_modules/.lock-hash hash
+    local folder=${1:-$ROOT/tests} stamp hash
+    stamp=$folder/node_modules/.lock-hash
     have npm || apt_install nodejs npm
-    hash=$(hash_files tests/package-lock.json)
+    hash=$(cd "$folder" && sha256sum package-lock.json | cut -c1-12)
     [[ -f $stamp && $(<"$stamp") == "$hash" ]] && return
-    (cd "$ROOT/tests" && quietly npm ci --prefer-offline --no-audit --no-fund)
+    (cd "$folder" && quietly npm ci --prefer-offline --no-audit --no-fund)
     echo "$hash" >"$stamp"
 }
 
 install_engine_tools() {
     need dockerd docker.io
     apt_install btrfs-progs curl dnsmasq-base git iproute2 iptables jq nftables openssl rsync
-    install_node_modules
+    install_node_modules "$ROOT/tests"
 }
 
 export SANITIZERS=-Db_sanitize=address,undefined

@@ -1,0 +1,21 @@
+import { QueryClientProvider } from '@tanstack/react-query';
+import { createRoot } from 'react-dom/client';
+import { queries } from './api';
+import { Gate } from './login/gate';
+import { Routes } from './shell/routes';
+import './styles.css';
+import { Boundary, Confirmations, Toasts } from './ui';
+
+createRoot(document.getElementById('root') as HTMLElement).render(
+  <QueryClientProvider client={queries}>
+    <div className="flex min-h-dvh flex-col">
+      <Boundary>
+        <Gate>
+          <Routes />
+        </Gate>
+      </Boundary>
+    </div>
+    <Confirmations />
+    <Toasts />
+  </QueryClientProvider>,
+);

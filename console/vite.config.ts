@@ -1,0 +1,13 @@
+import tailwind from '@tailwindcss/vite';
+import react from '@vitejs/plugin-react';
+import { fileURLToPath } from 'node:url';
+import { defineConfig } from 'vite';
+import { compression } from 'vite-plugin-compression2';
+
+export default defineConfig({
+  plugins: [react(), tailwind(), compression({ algorithms: ['gzip'], skipIfLargerOrEqual: false })],
+  resolve: { alias: { '@sandboxd/client': fileURLToPath(new URL('client/src/index.ts', import.meta.url)) } },
+  // The content security policy allows no font from a data: URL.
+  build: { assetsInlineLimit: 0, reportCompressedSize: false, chunkSizeWarningLimit: 1000 },
+  server: { proxy: { '/v1': { target: process.env.SANDBOXD_URL ?? 'http://127.0.0.1:9090', ws: true } } },
+});
