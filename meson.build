@@ -55,4 +55,5 @@ lib_dependencies = [
 subdir('server')
 if get_option('tests')
   subdir('tests/unit')
+  subdir('tests/fuzz')
 endif

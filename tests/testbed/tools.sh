@@ -32,5 +32,5 @@ configure() {
     local folder=$1
     shift
     export CCACHE_NOHASHDIR=1 CCACHE_BASEDIR=$ROOT
-    [[ -f $folder/build.ninja ]] || CC="ccache gcc" quietly meson setup "$folder" "$ROOT" "$@"
+    [[ -f $folder/build.ninja ]] || CC="ccache ${COMPILER:-gcc}" quietly meson setup "$folder" "$ROOT" "$@"
 }
