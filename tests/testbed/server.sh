@@ -78,6 +78,7 @@ server_wipe() {
     volume_remove "$DATA_DIR"
     mkdir -p "$DATA_DIR" "$WORKTREE_ROOT"
     find "$DATA_DIR" "$WORKTREE_ROOT" -mindepth 1 -maxdepth 1 ! -name traefik -exec rm -rf {} +
+    find "$DATA_DIR" -type f ! -name gateway.yml -delete
 }
 
 server_start() {
