@@ -100,6 +100,11 @@ sandbox_image_hash() {
     hash_files image/{Dockerfile,presets,profile.sh,skel,tools}
 }
 
+# Of what goes into the console's files. The API's types, which are generated, do not.
+console_hash() {
+    hash_files console/{index.html,package-lock.json,vite.config.ts,public,src,client/src} -name schema.ts -o
+}
+
 build_sandbox_image() {
     local node uv
     node=$(base_image node)
@@ -110,13 +115,14 @@ build_sandbox_image() {
 
 # build_server_image TAG [OPTION...]
 build_server_image() {
-    local tag=$1 debian commit
+    local tag=$1 debian node commit
     shift
     debian=$(base_image debian)
+    node=$(base_image node)
     commit=$(git -C "$ROOT" -c safe.directory="$ROOT" rev-parse --short HEAD 2>/dev/null) || commit=unknown
     say "Building $tag"
     docker_build "$tag" "$ROOT" --file "$ROOT/server/Dockerfile" \
-        --build-arg "DEBIAN_IMAGE=$debian" --build-arg "COMMIT=$commit" "$@"
+        --build-arg "DEBIAN_IMAGE=$debian" --build-arg "NODE_IMAGE=$node" --build-arg "COMMIT=$commit" "$@"
 }
 
 # build_release_image REPOSITORY HASH BUILDER: makes REPOSITORY:latest the image of these sources.

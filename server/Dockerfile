@@ -1,6 +1,7 @@
 # The control plane and the gateway. The build context is the repository's root.
 # Debian 12 is the last release that packages h2o.
 ARG DEBIAN_IMAGE=debian:12-slim
+ARG NODE_IMAGE=node:24-bookworm-slim
 
 FROM ${DEBIAN_IMAGE} AS toolchain
 COPY server/packages.txt /tmp/packages.txt
@@ -21,6 +22,16 @@ RUN meson setup build --buildtype=release --prefix=/usr/local --libdir=lib -Dtes
 RUN ldd /out/usr/local/bin/* | awk '$3 ~ /^\// { sub(/^\/usr/, "", $3); print "*" $3 }' | sort -u \
     | xargs dpkg-query --search | cut -d: -f1 | sort -u >/runtime-packages.txt
 
+# The two secrets, both optional, carry the host's package registry and certificate authorities.
+FROM ${NODE_IMAGE} AS console
+WORKDIR /console
+COPY console/package*.json console/.npmrc ./
+COPY console/client/package.json client/
+RUN --mount=type=secret,id=env --mount=type=secret,id=ca \
+    if [ -s /run/secrets/env ]; then . /run/secrets/env; fi; npm ci --ignore-scripts --no-audit --no-fund
+COPY console .
+RUN npm run build
+
 FROM ${DEBIAN_IMAGE}
 COPY --from=build /runtime-packages.txt /tmp/packages.txt
 # uninstall.sh removes the firewall tables with this image's nft.
@@ -29,5 +40,6 @@ RUN apt-get update -qq \
         apt-get install -qq --no-install-recommends ca-certificates nftables \
     && rm -rf /var/lib/apt/lists/* /tmp/packages.txt
 COPY --from=build /out/usr/local /usr/local
+COPY --from=console /console/dist /usr/local/share/sandboxd/console
 RUN sandboxd version
 CMD ["sandboxd", "serve"]

@@ -10,6 +10,7 @@ api = static_library(
     'caller.c',
     'command_routes.c',
     'comment_routes.c',
+    'console.c',
     'egress_routes.c',
     'event_routes.c',
     'file_routes.c',
@@ -42,7 +43,10 @@ api = static_library(
   embed.process(
     'openapi.yaml',
   ),
-  c_args: '-DH2O_USE_LIBUV=0',
+  c_args: [
+    '-DH2O_USE_LIBUV=0',
+    '-DCONSOLE_DIR="@0@"'.format(get_option('prefix') / get_option('datadir') / 'sandboxd/console'),
+  ],
   dependencies: api_dependencies,
 )
 api_dep = declare_dependency(link_with: api, dependencies: api_dependencies)

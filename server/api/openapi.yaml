@@ -3346,6 +3346,7 @@ components:
                   restarts: { type: integer }
             manifest_error: { type: string }
             active_task_id: { type: string }
+            needs_decision: { type: boolean, description: "Present while one of its tasks waits for a permission" }
             screenshot_url: { type: string, description: The path of the latest screenshot }
             template: { type: string }
             profile: { enum: [locked] }

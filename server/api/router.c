@@ -1,5 +1,6 @@
 #include "api/routes.h"
 
+#include "api/console.h"
 #include "api/guard.h"
 #include "core/apps.h"
 
@@ -129,6 +130,8 @@ void router_dispatch(Request *req)
             request_fail(req, error);
         return;
     }
+    if (!allowed->len && console_serve(req))
+        return;
 
     const char *text = allowed->len ? "Method Not Allowed\n" : "404 page not found\n";
     if (allowed->len)

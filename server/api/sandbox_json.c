@@ -167,6 +167,7 @@ cJSON *sandbox_to_json(const Sandbox *sandbox)
 
     add_previews(json, sandbox, ports);
     json_add_string(json, "active_task_id", json_string(task, "id"));
+    json_add(json, "needs_decision", tasks_need_decision(sandbox) ? cJSON_CreateTrue() : NULL);
     json_add_string(json, "screenshot_url", screenshot);
     json_add(json, "ports", ports);
     json_add(json, "listening_ports", listening_ports(sandbox->guest_status));

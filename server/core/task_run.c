@@ -116,10 +116,14 @@ bool run_record(Run *run, int64_t guest_n, const char *type, const cJSON *data, 
     run->next_event++;
     if (checkpoint)
         str_set(&run->checkpoint_id, checkpoint);
+
+    int pending = cJSON_GetArraySize(run->decisions);
     if (apply_event(run, type, data) && run->announced_decisions++ < MAX_ANNOUNCED_DECISIONS) {
         cJSON *details = cJSON_CreateObject();
         json_add_string(details, "decision_id", short_string(data, "id", ID_LENGTH));
         run_announce(run, "decision.needed", NULL, "the agent asks for a permission", details);
+    } else if (pending && !run->decisions->child && run->announced_decisions <= MAX_ANNOUNCED_DECISIONS) {
+        run_announce(run, "decision.closed", NULL, "the agent no longer waits for a permission", NULL);
     }
     waiters_finish(&run->watchers, NULL);
     return true;

@@ -250,6 +250,17 @@ cJSON *task_active(const Sandbox *sandbox, const char *thread_id)
     return NULL;
 }
 
+bool tasks_need_decision(const Sandbox *sandbox)
+{
+    for (GList *link = runs.head; link; link = link->next) {
+        const Run *run = link->data;
+
+        if (run->sandbox == sandbox && run->decisions->child)
+            return true;
+    }
+    return false;
+}
+
 bool task_is_finished(const char *id)
 {
     return !run_find(id);

@@ -20,6 +20,9 @@ cJSON *task_to_summary(const cJSON *task);
 /* {id, status, phase} of the oldest unfinished task of a thread or, for NULL, of the sandbox; else NULL. */
 cJSON *task_active(const Sandbox *sandbox, const char *thread_id);
 
+/* Whether any of its tasks waits for a permission. */
+bool tasks_need_decision(const Sandbox *sandbox);
+
 bool task_is_finished(const char *id);
 /* Whether it has left the queue and waits for its sandbox to wake. */
 bool task_is_waking(const char *id);

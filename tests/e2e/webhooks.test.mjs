@@ -68,7 +68,8 @@ test('each webhook hears of its own tenant and types, and the one for all hears 
   await api.post(`${task.path}/decisions/${data.payload.decision_id}`, { allow: true }, { expect: 204 });
   const finished = await tasks.next('task.completed');
   assert.deepEqual([finished.data.task_id, finished.data.sandbox_id, finished.data.payload.status], [task.id, id, 'succeeded']);
-  assert.equal(tasks.received().length, 2);
+  await tasks.next('decision.closed');
+  assert.equal(tasks.received().length, 3);
 
   const theirs = await createSandbox(t, { template: 'blank' }, otherTenant);
   await others.next('sandbox.started');

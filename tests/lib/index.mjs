@@ -2,6 +2,7 @@ export * from './accounts.mjs';
 export * from './api.mjs';
 export * from './apps.mjs';
 export * from './browser.mjs';
+export * from './console.mjs';
 export * from './eventually.mjs';
 export * from './git.mjs';
 export * from './http.mjs';

@@ -1,0 +1,71 @@
+// The web console in Chromium.
+import assert from 'node:assert/strict';
+import { createRequire } from 'node:module';
+import { createLogin } from './accounts.mjs';
+import { openPage } from './browser.mjs';
+
+export const CONSOLE = 'http://console.localhost';
+export const DESKTOP = { width: 1440, height: 900 };
+export const PHONE = { width: 390, height: 844 };
+
+const require = createRequire(import.meta.url);
+
+/**
+ * Opens the console at `path` with a login from createLogin: by default a new operator's, and with null none.
+ * The test `t` fails if the page throws or breaks its content security policy.
+ */
+export async function openConsole(t, { path = '/', login, viewport = DESKTOP, ...options } = {}) {
+  if (login === undefined) login = await createLogin('default', 'operator');
+  const [name, value] = login?.cookie.split('=') ?? [];
+  const storageState = login && {
+    cookies: [{ name, value, domain: 'console.localhost', path: '/', httpOnly: true, sameSite: 'Lax' }],
+    origins: [{ origin: CONSOLE, localStorage: [{ name: 'sandboxd.login', value: login.id }] }],
+  };
+  const page = await openPage(t, { baseURL: CONSOLE, viewport, reducedMotion: 'reduce', storageState: storageState ?? undefined, ...options });
+  const faults = [];
+  // Errors of a preview's frame are told here too, and are the app's own.
+  page.on('pageerror', (error) => error.stack?.includes(CONSOLE) && faults.push(error.stack));
+  page.on('console', (message) => {
+    const own = !message.location().url.includes('.preview.');
+    if (own && /Content.Security.Policy/i.test(message.text())) faults.push(message.text());
+  });
+  t.after(() => assert.deepEqual(faults, []));
+  await page.goto(path);
+  return page;
+}
+
+/** Fails on what axe finds serious or critical, outside the frames of previews. */
+export async function assertAccessible(page, name = page.url()) {
+  if (!(await page.evaluate(() => 'axe' in window))) await page.evaluate(require('axe-core').source);
+  const { violations } = await page.evaluate(() => window.axe.run({ iframes: false, resultTypes: ['violations'] }));
+  const found = violations
+    .filter(({ impact }) => impact === 'serious' || impact === 'critical')
+    .flatMap(({ id, nodes }) => nodes.map(({ html, failureSummary }) => `${name}: ${id}: ${html.slice(0, 200)} ${failureSummary}`));
+  assert.deepEqual(found, []);
+}
+
+const painted = (page) => page.evaluate(() => new Promise((resolve) => requestAnimationFrame(() => requestAnimationFrame(resolve))));
+
+async function photograph(page, name) {
+  const before = page.viewportSize();
+  const wasDark = await page.evaluate(() => matchMedia('(prefers-color-scheme: dark)').matches);
+  for (const [width, viewport] of Object.entries({ desktop: DESKTOP, phone: PHONE })) {
+    await page.setViewportSize(viewport);
+    for (const colorScheme of ['light', 'dark']) {
+      await page.emulateMedia({ colorScheme });
+      await painted(page);
+      await page.screenshot({ path: `${process.env.CONSOLE_SHOTS}/${name}-${width}-${colorScheme}.png` });
+    }
+  }
+  await page.setViewportSize(before);
+  await page.emulateMedia({ colorScheme: wasDark ? 'dark' : 'light' });
+  await painted(page);
+}
+
+/** Checks the screen as it is. With CONSOLE_SHOTS, it also saves pictures in that folder: both widths, both themes. */
+export async function look(page, name) {
+  if (process.env.CONSOLE_SHOTS) await photograph(page, name);
+  await assertAccessible(page, name);
+  const excess = await page.evaluate(() => document.documentElement.scrollWidth - innerWidth);
+  assert.ok(excess <= 0, `${name} is ${excess}px wider than the window`);
+}
