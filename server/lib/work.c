@@ -12,8 +12,8 @@ typedef struct {
     void *data;
 } Work;
 
-static const int THREADS[] = {
-    [WORK_QUICK] = 4, [WORK_SYNC] = 2, [WORK_LOOKUP] = 16, [WORK_CPU] = 1, [WORK_BULK] = 4, [WORK_SWEEP] = 4};
+static const int THREADS[] = {[WORK_QUICK] = 4, [WORK_SYNC] = 2,  [WORK_LOOKUP] = 16, [WORK_CPU] = 1,
+                              [WORK_BULK] = 4,  [WORK_SWEEP] = 4, [WORK_STREAM] = 32};
 
 static GThreadPool *pools[G_N_ELEMENTS(THREADS)];
 static GAsyncQueue *finished;

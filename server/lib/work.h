@@ -10,6 +10,7 @@ typedef enum {
     WORK_CPU,    /* password hashing and the like; one at a time */
     WORK_BULK,   /* whole trees, paging out */
     WORK_SWEEP,  /* measuring and deleting homes, which takes as long as their tenants like */
+    WORK_STREAM, /* archives, which go as slowly as their clients like */
 } WorkLane;
 
 /* Runs on a thread: it may touch `job` and nothing that the loop uses. */

@@ -3,6 +3,7 @@
 #include <linux/btrfs.h>
 #include <linux/btrfs_tree.h>
 #include <linux/magic.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
@@ -57,4 +58,26 @@ bool btrfs_delete(int parent, const char *name, int subvolume)
     ioctl(parent, BTRFS_IOC_QGROUP_CREATE,
           &(struct btrfs_ioctl_qgroup_create_args){.qgroupid = lookup.treeid});
     return true;
+}
+
+bool btrfs_read_size(int subvolume, int64_t *bytes)
+{
+    struct btrfs_ioctl_ino_lookup_args lookup = {.objectid = BTRFS_FIRST_FREE_OBJECTID};
+    struct btrfs_qgroup_info_item item;
+
+    if (ioctl(subvolume, BTRFS_IOC_INO_LOOKUP, &lookup) < 0)
+        return false;
+
+    struct btrfs_ioctl_search_args search = {.key = {.tree_id = BTRFS_QUOTA_TREE_OBJECTID,
+                                                     .min_type = BTRFS_QGROUP_INFO_KEY,
+                                                     .max_type = BTRFS_QGROUP_INFO_KEY,
+                                                     .min_offset = lookup.treeid,
+                                                     .max_offset = lookup.treeid,
+                                                     .max_transid = UINT64_MAX,
+                                                     .nr_items = 1}};
+    if (ioctl(subvolume, BTRFS_IOC_TREE_SEARCH, &search) < 0 || search.key.nr_items != 1)
+        return false;
+    memcpy(&item, search.buf + sizeof(struct btrfs_ioctl_search_header), sizeof item);
+    *bytes = (int64_t)GUINT64_FROM_LE(item.rfer);
+    return *bytes > 0;
 }

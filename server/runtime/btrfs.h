@@ -12,3 +12,5 @@ bool btrfs_create(int parent, const char *name, int source);
 /* Caps the bytes that the subvolume refers to, shared or not. 0 is no limit. */
 bool btrfs_set_limit(int subvolume, int64_t bytes);
 bool btrfs_delete(int parent, const char *name, int subvolume);
+/* What its quota group refers to, as of the last commit. */
+bool btrfs_read_size(int subvolume, int64_t *bytes);

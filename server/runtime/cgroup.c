@@ -5,6 +5,8 @@
 #include <string.h>
 
 #define HOST_TREE "/host/cgroup"
+#define FREEZE_TIMEOUT_US (5 * G_USEC_PER_SEC)
+#define FREEZE_POLL_US 200
 
 /* Around the container's id, for the cgroupfs and the systemd driver. */
 static const struct {
@@ -144,6 +146,61 @@ bool cgroup_page_out(const char *root, const char *container_id, GError **error)
         return false;
     bool reclaimed = write_text(&group, "memory.reclaim", everything ? everything : "0", error);
     return write_text(&group, "memory.swap.max", "0", reclaimed ? error : NULL) && reclaimed;
+}
+
+static bool is_frozen(const Group *group)
+{
+    g_autofree char *state = read_text(group, group->unified ? "cgroup.events" : "freezer.state");
+
+    return state && strstr(state, group->unified ? "frozen 1" : "FROZEN");
+}
+
+static bool set_frozen(const Group *group, bool frozen, GError **error)
+{
+    return group->unified ? write_text(group, "cgroup.freeze", frozen ? "1" : "0", error)
+                          : write_text(group, "freezer.state", frozen ? "FROZEN" : "THAWED", error);
+}
+
+bool cgroup_is_active(const char *root, const char *container_id)
+{
+    g_auto(Group) group = {0};
+
+    return group_find(root, container_id, &group, NULL) && !is_frozen(&group);
+}
+
+int64_t cgroup_dirty_bytes(const char *root, const char *container_id)
+{
+    g_auto(Group) group = {0};
+
+    return group_find(root, container_id, &group, NULL)
+               ? read_number(&group, "memory.stat", group.unified ? "file_dirty " : "total_dirty ")
+               : 0;
+}
+
+bool cgroup_freeze(const char *root, const char *container_id, GError **error)
+{
+    g_auto(Group) group = {0};
+    int64_t deadline = g_get_monotonic_time() + (int64_t)FREEZE_TIMEOUT_US;
+
+    if (!group_find(root, container_id, &group, error))
+        return false;
+    /* Version 1 can miss a process that is forking, so it is asked again. */
+    while (set_frozen(&group, true, error)) {
+        if (is_frozen(&group))
+            return true;
+        if (g_get_monotonic_time() > deadline)
+            return FAIL(error, ERROR_UNAVAILABLE, "the sandbox's processes did not stand still; try again");
+        g_usleep(FREEZE_POLL_US);
+    }
+    return false;
+}
+
+void cgroup_thaw(const char *root, const char *container_id)
+{
+    g_auto(Group) group = {0};
+
+    if (group_find(root, container_id, &group, NULL))
+        set_frozen(&group, false, NULL);
 }
 
 bool meminfo_read(const char *path, HostMemory *out, GError **error)

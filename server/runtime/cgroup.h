@@ -10,5 +10,13 @@ const char *cgroup_root(void);
 bool cgroup_read_usage(const char *root, const char *container_id, InstanceUsage *out, GError **error);
 bool cgroup_page_out(const char *root, const char *container_id, GError **error);
 
+/* Whether it has processes, and they are not frozen. */
+bool cgroup_is_active(const char *root, const char *container_id);
+/* What it has written that is not on disk yet. */
+int64_t cgroup_dirty_bytes(const char *root, const char *container_id);
+/* Far quicker than the engine's pause, which does not learn of it. Thaw after a failed freeze too. */
+bool cgroup_freeze(const char *root, const char *container_id, GError **error);
+void cgroup_thaw(const char *root, const char *container_id);
+
 /* From a file in the form of /proc/meminfo. */
 bool meminfo_read(const char *path, HostMemory *out, GError **error);

@@ -53,6 +53,13 @@ static char *copy_container_id(const char *id)
     return instance ? g_strdup(instance->container_id) : NULL;
 }
 
+static Call *create_volume(const char *name, const char *source, int64_t disk_mb, DoneFn *done, void *data)
+{
+    g_autofree char *writer = source ? copy_container_id(source) : NULL;
+
+    return volume_capture(name, source, writer, disk_mb, done, data);
+}
+
 static bool page_out_job(void *container_id, GError **error)
 {
     return cgroup_page_out(cgroup_root(), container_id, error);
@@ -124,9 +131,11 @@ const Runtime DOCKER_RUNTIME = {
     .usage = usage,
     .describe = container_describe,
     .host_memory = host_memory,
-    .volume_create = volume_create,
+    .volume_create = create_volume,
     .volume_delete = volume_delete,
     .volume_size = volume_size,
+    .volume_export = volume_export,
+    .volume_import = volume_import,
     .volume_path = volume_path,
     .route_domains = traefik_route_domains,
 };

@@ -1,4 +1,6 @@
 runtime_dependencies = [lib_dep, dependency('libnftables')]
+# Static, as in the guest: the shared libarchive would load libxml2 and ICU.
+runtime_dependencies += declare_dependency(dependencies: archive_libraries, link_args: '-Wl,--gc-sections')
 runtime = static_library(
   'runtime',
   files(
@@ -17,6 +19,8 @@ runtime = static_library(
     'session.c',
     'setup.c',
     'subnet.c',
+    'tarball_read.c',
+    'tarball_write.c',
     'traefik.c',
     'tree.c',
     'volumes.c',

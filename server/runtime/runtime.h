@@ -76,6 +76,7 @@ typedef struct {
 typedef void StateFn(void *data, InstanceState state, const GError *error);
 typedef void UsageFn(void *data, const InstanceUsage *usage, const GError *error);
 typedef void SizeFn(void *data, int64_t bytes, const GError *error);
+typedef void LabelFn(void *data, const char *label, const GError *error);
 typedef void DescribeFn(void *data, const cJSON *description, const GError *error);
 
 typedef struct {
@@ -121,12 +122,19 @@ typedef struct {
     bool (*host_memory)(HostMemory *out, GError **error);
 
     /* Makes an empty volume or, with `source`, a copy of that one; whole or not at all. An existing volume is
-     * kept. A name is an id, or an id after a lower-case prefix and a dash. `disk_mb` 0 is no limit. */
+     * kept. A name is an id, or an id after a lower-case prefix and a dash. `disk_mb` 0 is no limit. A copy
+     * of a running instance's home is of one moment; the caller runs nothing else on that instance meanwhile.
+     */
     Call *(*volume_create)(const char *name, const char *source, int64_t disk_mb, DoneFn *done, void *data);
     /* Reports the bytes that it held. */
     Call *(*volume_delete)(const char *name, SizeFn *done, void *data);
-    /* Takes as long as the volume has files. */
-    Call *(*volume_size)(const char *name, SizeFn *done, void *data);
+    /* The bytes in it, shared with other volumes or not. Unless `fresh`, the last 30 s of writes may be
+     * missing. */
+    Call *(*volume_size)(const char *name, bool fresh, SizeFn *done, void *data);
+    /* A volume as an archive of runtime/tarball.h, to a blocking socket and from a file. Both take `fd`, and
+     * may be NULL. An import makes the volume, whole or not at all, of at most `disk_mb`. */
+    Call *(*volume_export)(const char *name, const char *label, int fd, DoneFn *done, void *data);
+    Call *(*volume_import)(const char *name, int fd, int64_t disk_mb, LabelFn *done, void *data);
     /* Where it lies on the host, for display. */
     char *(*volume_path)(const char *name);
 

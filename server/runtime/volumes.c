@@ -4,7 +4,9 @@
 #include "lib/wire.h"
 #include "lib/work.h"
 #include "runtime/btrfs.h"
+#include "runtime/cgroup.h"
 #include "runtime/setup.h"
+#include "runtime/tarball.h"
 #include "runtime/tree.h"
 
 #include <errno.h>
@@ -19,6 +21,13 @@
 /* A watched volume's limit in MiB, as the target of a link with its name. */
 #define LIMITS_FOLDER ".limits"
 
+/* The containers frozen for a copy, by name, so that a restart thaws them. */
+#define FROZEN_FOLDER ".frozen"
+/* More than this is written out before the freeze. */
+#define MAX_DIRTY_BYTES (4 * (int64_t)MIB)
+#define BTRFS_ENTRY_BYTES 512
+#define PLAIN_ENTRY_BYTES 4096
+
 typedef struct Job Job;
 struct Job {
     Call call;
@@ -26,6 +35,11 @@ struct Job {
     Job *next; /* the change to the same volume that waits for this one */
     char *name;
     char *source;
+    char *container_id;
+    char *label;
+    int archive; /* a descriptor, for the two jobs that have one */
+    bool fresh;
+    bool only_reads;
     int64_t disk_mb;
     uid_t uid;
     gid_t gid;
@@ -33,6 +47,7 @@ struct Job {
     WorkFn *run;
     DoneFn *done;
     SizeFn *on_size;
+    LabelFn *on_label;
     void *data;
 };
 
@@ -43,6 +58,7 @@ static GHashTable *last_changes;
 static int root = -1;
 static int work_folder = -1;
 static int limits_folder = -1;
+static int frozen_folder = -1;
 static bool hard_limits;
 
 static bool name_is_valid(const char *name)
@@ -135,6 +151,27 @@ static bool make_volume(const Job *job, GError **error)
     return copied;
 }
 
+static void thaw(const char *container_id)
+{
+    cgroup_thaw(cgroup_root(), container_id);
+    unlinkat(frozen_folder, container_id, 0);
+}
+
+/* Even a btrfs snapshot could otherwise hold a later write without an earlier one. */
+static bool make_volume_at_rest(const Job *job, GError **error)
+{
+    if (!job->container_id || !cgroup_is_active(cgroup_root(), job->container_id))
+        return make_volume(job, error);
+    if (cgroup_dirty_bytes(cgroup_root(), job->container_id) > MAX_DIRTY_BYTES)
+        syncfs(root);
+    if (mknodat(frozen_folder, job->container_id, S_IFREG | 0600, 0) < 0 && errno != EEXIST)
+        return FAIL_ERRNO(error, "create the volume '%s'", job->name);
+
+    bool made = cgroup_freeze(cgroup_root(), job->container_id, error) && make_volume(job, error);
+    thaw(job->container_id);
+    return made;
+}
+
 static bool remove_volume(const char *name, int volume, GError **error)
 {
     Id grave = id_new();
@@ -153,7 +190,7 @@ static bool create(void *data, GError **error)
     const Job *job = data;
     bool existed = faccessat(root, job->name, F_OK, 0) == 0;
 
-    if (!existed && !make_volume(job, error))
+    if (!existed && !make_volume_at_rest(job, error))
         return false;
     if (prepare(data, error))
         return true;
@@ -169,7 +206,39 @@ static bool measure(void *data, GError **error)
     Job *job = data;
     autoclose int volume = open_volume(job->name, error);
 
-    return volume >= 0 && tree_measure(volume, &job->bytes, error);
+    if (volume < 0)
+        return false;
+    if (!hard_limits || !btrfs_is_subvolume(volume))
+        return tree_measure(volume, &job->bytes, error);
+    if (job->fresh)
+        syncfs(volume);
+    return btrfs_read_size(volume, &job->bytes) || tree_measure(volume, &job->bytes, error);
+}
+
+static bool pack(void *data, GError **error)
+{
+    Job *job = data;
+    autoclose int volume = open_volume(job->name, error);
+
+    return volume >= 0 && tarball_write(volume, job->label, job->archive, error);
+}
+
+static bool unpack(void *data, GError **error)
+{
+    Job *job = data;
+    Unpacking rules = {.uid = job->uid,
+                       .gid = job->gid,
+                       .max_bytes = job->disk_mb * (int64_t)MIB,
+                       .block_bytes = hard_limits ? BTRFS_ENTRY_BYTES : PLAIN_ENTRY_BYTES};
+    autoclose int volume = create(job, error) ? open_volume(job->name, error) : -1;
+
+    if (volume < 0)
+        return false;
+    job->label = tarball_read(job->archive, volume, &rules, error);
+    if (job->label && (syncfs(volume) == 0 || FAIL_ERRNO(error, "write the volume '%s'", job->name)))
+        return true;
+    remove_volume(job->name, volume, NULL);
+    return false;
 }
 
 static bool destroy(void *data, GError **error)
@@ -206,6 +275,10 @@ static void job_free(void *data)
 
     g_free(job->name);
     g_free(job->source);
+    g_free(job->container_id);
+    g_free(job->label);
+    if (job->run == pack || job->run == unpack)
+        close(job->archive);
     g_free(job);
 }
 
@@ -213,6 +286,7 @@ static void job_cancel(Call *call)
 {
     ((Job *)call)->done = NULL;
     ((Job *)call)->on_size = NULL;
+    ((Job *)call)->on_label = NULL;
 }
 
 static void on_job_done(void *data, const GError *error);
@@ -228,13 +302,15 @@ static void on_job_done(void *data, const GError *error)
 
     if (job->next)
         job_launch(job->next);
-    else if (job->run != measure)
+    else if (!job->only_reads)
         g_hash_table_remove(last_changes, job->name);
 
     if (job->done)
         job->done(job->data, error);
     else if (job->on_size)
         job->on_size(job->data, job->bytes, error);
+    else if (job->on_label)
+        job->on_label(job->data, job->label, error);
 }
 
 static Call *job_start(WorkLane lane, const char *name, Job fields)
@@ -248,7 +324,7 @@ static Call *job_start(WorkLane lane, const char *name, Job fields)
     job->lane = lane;
 
     Job *ahead = NULL;
-    if (job->run != measure) {
+    if (!job->only_reads) {
         ahead = g_hash_table_lookup(last_changes, name);
         g_hash_table_replace(last_changes, job->name, job);
     }
@@ -261,9 +337,19 @@ static Call *job_start(WorkLane lane, const char *name, Job fields)
 
 Call *volume_create(const char *name, const char *source, int64_t disk_mb, DoneFn *done, void *data)
 {
-    return job_start(
-        source ? WORK_BULK : WORK_QUICK, name,
-        (Job){.run = create, .source = g_strdup(source), .disk_mb = disk_mb, .done = done, .data = data});
+    return volume_capture(name, source, NULL, disk_mb, done, data);
+}
+
+Call *volume_capture(const char *name, const char *source, const char *container_id, int64_t disk_mb,
+                     DoneFn *done, void *data)
+{
+    return job_start(source ? WORK_BULK : WORK_QUICK, name,
+                     (Job){.run = create,
+                           .source = g_strdup(source),
+                           .container_id = g_strdup(container_id),
+                           .disk_mb = disk_mb,
+                           .done = done,
+                           .data = data});
 }
 
 Call *volume_prepare(const char *name, int64_t disk_mb, DoneFn *done, void *data)
@@ -276,9 +362,28 @@ Call *volume_delete(const char *name, SizeFn *done, void *data)
     return job_start(WORK_SWEEP, name, (Job){.run = destroy, .on_size = done, .data = data});
 }
 
-Call *volume_size(const char *name, SizeFn *done, void *data)
+Call *volume_size(const char *name, bool fresh, SizeFn *done, void *data)
 {
-    return job_start(WORK_SWEEP, name, (Job){.run = measure, .on_size = done, .data = data});
+    return job_start(
+        hard_limits && !fresh ? WORK_BULK : WORK_SWEEP, name,
+        (Job){.run = measure, .fresh = fresh, .only_reads = true, .on_size = done, .data = data});
+}
+
+Call *volume_export(const char *name, const char *label, int fd, DoneFn *done, void *data)
+{
+    return job_start(WORK_STREAM, name,
+                     (Job){.run = pack,
+                           .label = g_strdup(label),
+                           .archive = fd,
+                           .only_reads = true,
+                           .done = done,
+                           .data = data});
+}
+
+Call *volume_import(const char *name, int fd, int64_t disk_mb, LabelFn *done, void *data)
+{
+    return job_start(WORK_STREAM, name,
+                     (Job){.run = unpack, .archive = fd, .disk_mb = disk_mb, .on_label = done, .data = data});
 }
 
 char *volume_path(const char *name)
@@ -332,6 +437,16 @@ static bool begin_sweep(GError **error)
     return true;
 }
 
+static bool thaw_all(GError **error)
+{
+    g_autofree char *path = volume_path(FROZEN_FOLDER);
+    g_autoptr(GDir) listing = g_dir_open(path, 0, error);
+
+    for (const char *name; listing && (name = g_dir_read_name(listing));)
+        thaw(name);
+    return listing != NULL;
+}
+
 bool volumes_open(GError **error)
 {
     g_autofree char *path = volume_path(NULL);
@@ -345,6 +460,7 @@ bool volumes_open(GError **error)
         return FAIL(error, ERROR_UNAVAILABLE, "'%s' is not mounted at '%s'; run install.sh again", image,
                     path);
     if ((work_folder = make_folder(root, WORK_FOLDER)) < 0 ||
+        (frozen_folder = make_folder(root, FROZEN_FOLDER)) < 0 ||
         (limits_folder = make_folder(root, LIMITS_FOLDER)) < 0)
         return FAIL_ERRNO(error, "open '%s'", path);
 
@@ -354,7 +470,7 @@ bool volumes_open(GError **error)
     if (!hard_limits)
         log_warn("the volumes are not on btrfs: disk limits are watched, not hard, and copies are slow",
                  "path", path);
-    return begin_sweep(error);
+    return thaw_all(error) && begin_sweep(error);
 }
 
 bool volumes_restrict(GError **error)

@@ -11,10 +11,15 @@ bool volumes_restrict(GError **error);
 bool volumes_have_hard_limits(void);
 
 Call *volume_create(const char *name, const char *source, int64_t disk_mb, DoneFn *done, void *data);
+/* As volume_create. The container that writes to `source`, if not NULL, is frozen for the copy. */
+Call *volume_capture(const char *name, const char *source, const char *container_id, int64_t disk_mb,
+                     DoneFn *done, void *data);
 /* Sets an existing volume's limit, and gives it to the sandbox's user if the engine's remapping changed. */
 Call *volume_prepare(const char *name, int64_t disk_mb, DoneFn *done, void *data);
 Call *volume_delete(const char *name, SizeFn *done, void *data);
-Call *volume_size(const char *name, SizeFn *done, void *data);
+Call *volume_size(const char *name, bool fresh, SizeFn *done, void *data);
+Call *volume_export(const char *name, const char *label, int fd, DoneFn *done, void *data);
+Call *volume_import(const char *name, int fd, int64_t disk_mb, LabelFn *done, void *data);
 char *volume_path(const char *name);
 
 /* For the watcher. These block. */
