@@ -2,6 +2,7 @@ import { Compass } from 'lucide-react';
 import { lazy, type ReactNode } from 'react';
 import { Link, Route, Switch } from 'wouter';
 import { actFor, actingTenant, useFeedConnection } from '../api';
+import { useLiveApps } from '../apps/queries';
 import { Home } from '../home/home';
 import { PAGES } from '../screens';
 import { Boundary, buttonClass, Empty } from '../ui';
@@ -64,6 +65,7 @@ function Banners(): ReactNode {
 }
 
 export function Routes(): ReactNode {
+  useLiveApps();
   return (
     <>
       <Banners />

@@ -5,6 +5,7 @@ export * from './dialog';
 export * from './field';
 export * from './format';
 export * from './menu';
+export * from './rename';
 export * from './states';
 export * from './store';
 export * from './tabs';
