@@ -1,6 +1,5 @@
-import type { ReactNode } from 'react';
-import ReactMarkdown, { type Components } from 'react-markdown';
-import gfm from 'remark-gfm';
+import { compiler, type MarkdownToJSX } from 'markdown-to-jsx/react';
+import { memo, type ReactNode } from 'react';
 
 /** Only a whole web address is a link: a relative one would lead into the console. */
 function Outside({ href, children }: { href?: string; children: ReactNode }): ReactNode {
@@ -12,21 +11,22 @@ function Outside({ href, children }: { href?: string; children: ReactNode }): Re
   );
 }
 
-const COMPONENTS: Components = {
-  a: ({ href, children }) => <Outside href={href}>{children}</Outside>,
-  // Nothing that an agent names is fetched.
-  img: ({ src, alt }) => <Outside href={src}>{alt || 'image'}</Outside>,
-  input: ({ checked }) => (checked ? '☑' : '☐'),
-  pre: ({ children }) => <pre tabIndex={0}>{children}</pre>,
-  table: ({ children }) => <table tabIndex={0}>{children}</table>,
+const OPTIONS: MarkdownToJSX.Options = {
+  disableParsingRawHTML: true,
+  forceBlock: true,
+  wrapper: null,
+  // A heading's id could take the place of one of the page's own.
+  slugify: () => '',
+  overrides: {
+    a: Outside,
+    // Nothing that an agent names is fetched.
+    img: ({ src, alt }: { src?: string; alt?: string }) => <Outside href={src}>{alt || 'image'}</Outside>,
+    input: ({ checked }: { checked?: boolean }) => (checked ? '☑' : '☐'),
+    pre: { props: { tabIndex: 0 } },
+    table: { props: { tabIndex: 0 } },
+  },
 };
 
-export default function Markdown({ text }: { text: string }): ReactNode {
-  return (
-    <div className="markdown">
-      <ReactMarkdown remarkPlugins={[gfm]} components={COMPONENTS}>
-        {text}
-      </ReactMarkdown>
-    </div>
-  );
-}
+export default memo(function Markdown({ text }: { text: string }): ReactNode {
+  return <div className="markdown">{compiler(text, OPTIONS)}</div>;
+});
