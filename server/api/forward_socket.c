@@ -233,8 +233,9 @@ static bool connect_to_guest(Request *req, GError **error)
     static const StreamHandler HANDSHAKE = {.on_read = on_handshake_read, .on_end = on_handshake_end};
     Address address;
 
-    if (!sandbox_exists(req->sandbox) || !address_from_ip(req->sandbox->record.address, GUEST_PORT, &address))
-        return FAIL(error, ERROR_NOT_FOUND, "the sandbox was deleted");
+    if (!guest_require_address(req->sandbox, error))
+        return false;
+    address_from_ip(req->sandbox->record.address, GUEST_PORT, &address);
 
     int fd = net_connect(&address, error);
     if (fd < 0)

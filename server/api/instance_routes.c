@@ -89,6 +89,12 @@ static bool get_settings(Request *req, GError **error)
     json_add_bool(capabilities, "config_secrets", true);
     json_add_bool(capabilities, "templates", true);
     json_add_bool(capabilities, "forward_auth", true);
+    json_add_bool(capabilities, "pause", runtime->pause);
+    json_add_bool(capabilities, "stats", runtime->usage);
+    json_add_bool(capabilities, "network_isolation", true);
+    if (runtime->add_capabilities)
+        runtime->add_capabilities(capabilities);
+    json_add_string(settings_group(json, "runtime"), "engine", runtime->name);
     settings_describe(json);
     return request_reply_json(req, 200, json);
 }

@@ -242,7 +242,8 @@ void request_fail_with(Request *req, const GError *error, cJSON *fields)
         json_add_text(body, "error", error->message, strcspn(error->message, is_capacity ? ":" : ""));
         if (is_capacity) {
             json_add_string(body, "message", error->message);
-            json_add_number(body, "mem_available_percent", pressure_available_percent());
+            if (runtime->host_memory)
+                json_add_number(body, "mem_available_percent", pressure_available_percent());
         }
     } else {
         g_autoptr(cJSON) envelope = error_to_json(error);

@@ -3,6 +3,7 @@
 
 #include "api/caller.h"
 #include "api/intake.h"
+#include "core/gateways.h"
 #include "core/lifecycle.h"
 
 #include <errno.h>
@@ -224,7 +225,7 @@ const char *request_client_ip(Request *req)
     h2o->conn->callbacks->get_peername(h2o->conn, (struct sockaddr *)&storage);
     memcpy(&peer, &storage, sizeof peer);
     /* A proxy appends the address that it saw; anything before that came from the client. */
-    if (forwarded && address_is_loopback(&peer)) {
+    if (forwarded && (address_is_loopback(&peer) || gateways_include(&peer))) {
         const char *last = strrchr(forwarded, ',');
         g_autofree char *ip = g_strstrip(g_strdup(last ? last + 1 : forwarded));
         Address client;

@@ -97,7 +97,9 @@ static bool pause_sandbox(Request *req, GError **error)
     const cJSON *body = request_json(req, error);
     bool page_out = false;
 
-    return body && json_read_bool(body, "page_out", &page_out, error) && require_created(req, error) &&
+    return body && json_read_bool(body, "page_out", &page_out, error) &&
+           engine_require(runtime->pause, "pausing; stop the sandbox instead", error) &&
+           require_created(req, error) &&
            request_await(req, sandbox_pause(req->sandbox, SLEEP_ON_REQUEST, "on request",
                                             page_out ? on_paused : on_changed, req));
 }
@@ -135,8 +137,8 @@ static void on_usage(void *data, const InstanceUsage *usage, const GError *error
 
 static bool get_stats(Request *req, GError **error)
 {
-    return require_created(req, error) && engine_check(error) &&
-           request_await(req, runtime->usage(req->sandbox->record.id, on_usage, req));
+    return engine_require(runtime->usage, "a sandbox's stats", error) && require_created(req, error) &&
+           engine_check(error) && request_await(req, runtime->usage(req->sandbox->record.id, on_usage, req));
 }
 
 const Route SANDBOX_ROUTES[] = {

@@ -29,7 +29,8 @@ static Call *step_delete_home(Transition *transition, GError **error)
 {
     const SandboxRecord *record = &transition->sandbox->record;
 
-    runtime->detach(record->id);
+    if (runtime->detach)
+        runtime->detach(record->id);
     return record->keep_workspace ? NULL : runtime->volume_delete(record->id, on_home_deleted, transition);
 }
 

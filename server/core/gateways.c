@@ -1,15 +1,20 @@
 #include "core/gateways.h"
 
 #include "lib/channel.h"
+#include "lib/env.h"
 #include "lib/wire.h"
 
 #include <sys/stat.h>
 
-#define MAX_CONNECTIONS 64
+#define MAX_CONNECTIONS 256
+#define HELLO_TIMEOUT_S 10
+#define MIN_TOKEN_LENGTH 32
 
 struct Gateway {
     Channel *channel;
-    char *instance; /* NULL until it has shown the token */
+    char *instance;            /* NULL until it has shown the token */
+    char ip[INET6_ADDRSTRLEN]; /* empty on the Unix socket */
+    Call *hello_limit;
 };
 
 typedef struct {
@@ -24,6 +29,7 @@ typedef struct {
 
 static const GatewayHandler *handler;
 static Listener *listener;
+static Address remote_address; /* of the TCP listener, if there is to be one */
 static char *token;
 static GSList *connections;
 static GQueue questions;
@@ -45,6 +51,37 @@ void gateways_send(Gateway *only, cJSON *message)
             channel_send(gateway->channel, message);
     }
     cJSON_Delete(message);
+}
+
+bool gateways_include(const Address *peer)
+{
+    const char *ip = address_ip(peer, (char[INET6_ADDRSTRLEN]){0});
+
+    for (GSList *item = connections; item && *ip; item = item->next)
+        if (((Gateway *)item->data)->instance && str_equal(((Gateway *)item->data)->ip, ip))
+            return true;
+    return false;
+}
+
+static void announce_count(void)
+{
+    cJSON *message = message_new("gateways");
+    int count = 0;
+
+    for (GSList *item = connections; item; item = item->next)
+        count += ((Gateway *)item->data)->instance != NULL;
+    json_add_int(message, "count", count);
+    gateways_send(NULL, message);
+}
+
+static void relay_to_others(const Gateway *sender, const cJSON *message)
+{
+    g_autoptr(cJSON) copy = json_copy(message);
+
+    json_set(copy, "instance", cJSON_CreateString(sender->instance));
+    for (GSList *item = connections; item; item = item->next)
+        if (item->data != sender && ((Gateway *)item->data)->instance)
+            channel_send(((Gateway *)item->data)->channel, copy);
 }
 
 static void question_free(Call *call)
@@ -92,6 +129,9 @@ static void gateway_drop(Gateway *gateway, const char *why)
         note_answer(item->data, gateway, false);
     connections = g_slist_remove(connections, gateway);
     channel_free(gateway->channel);
+    g_clear_pointer(&gateway->hello_limit, call_cancel);
+    if (gateway->instance)
+        announce_count();
     g_free(gateway->instance);
     g_free(gateway);
 }
@@ -130,7 +170,15 @@ static void on_hello(Gateway *gateway, const cJSON *message)
     }
     gateway->instance = g_strndup(json_string(message, "instance"), 64);
     log_info("gateway joined", "instance", gateway->instance);
+    g_clear_pointer(&gateway->hello_limit, call_cancel);
+    announce_count();
     handler->on_joined(gateway);
+}
+
+static void on_hello_overdue(void *data, const GError *error)
+{
+    ((Gateway *)data)->hello_limit = NULL;
+    gateway_drop(data, "it sent no hello");
 }
 
 static void on_message(void *data, const cJSON *message)
@@ -144,6 +192,8 @@ static void on_message(void *data, const cJSON *message)
         for (GList *item = questions.head; item; item = item->next)
             if (((Question *)item->data)->ref == json_int(message, "ref"))
                 note_answer(item->data, gateway, json_bool(message, "busy"));
+    } else if (str_equal(type, "claims")) {
+        relay_to_others(gateway, message);
     } else if (type) {
         handler->on_message(gateway, type, message);
     }
@@ -167,7 +217,10 @@ static void on_accept(void *data, int fd, const Address *peer)
     }
 
     Gateway *gateway = g_new0(Gateway, 1);
+    if (*address_ip(peer, gateway->ip))
+        net_detect_loss(fd);
     gateway->channel = channel_new(fd, &CHANNEL, gateway);
+    gateway->hello_limit = call_after(HELLO_TIMEOUT_S, on_hello_overdue, gateway);
     connections = g_slist_prepend(connections, gateway);
 }
 
@@ -179,6 +232,22 @@ static bool share_with_gateway(const char *path, mode_t mode, GError **error)
     return true;
 }
 
+bool gateways_check(GError **error)
+{
+    const char *bind = env_string("SANDBOXD_LINK_BIND", NULL);
+
+    if (!bind)
+        return true;
+    if (!address_parse(bind, &remote_address, error)) {
+        g_prefix_error(error, "SANDBOXD_LINK_BIND: ");
+        return false;
+    }
+    return strlen(env_string(LINK_TOKEN_VARIABLE, "")) >= MIN_TOKEN_LENGTH ||
+           FAIL(error, ERROR_INVALID,
+                "SANDBOXD_LINK_BIND needs a " LINK_TOKEN_VARIABLE " of at least %d characters",
+                MIN_TOKEN_LENGTH);
+}
+
 bool gateways_listen(const GatewayHandler *gateway_handler, GError **error)
 {
     g_autofree char *socket_path = config_path(LINK_SOCKET);
@@ -188,6 +257,11 @@ bool gateways_listen(const GatewayHandler *gateway_handler, GError **error)
     Address address;
 
     handler = gateway_handler;
+    if (remote_address.any.sa_family) {
+        token = g_strdup(env_string(LINK_TOKEN_VARIABLE, NULL));
+        listener = listener_new(&remote_address, 0, on_accept, NULL, error);
+        return listener;
+    }
     token = key_derive_token(&secrets_key, "link", "");
     if (g_mkdir_with_parents(folder, 0750) != 0)
         return FAIL_ERRNO(error, "create %s", folder);

@@ -10,7 +10,12 @@ typedef struct {
     void (*on_message)(Gateway *gateway, const char *type, const cJSON *message);
 } GatewayHandler;
 
+/* Reads the settings for gateways on other machines. */
+bool gateways_check(GError **error);
 bool gateways_listen(const GatewayHandler *handler, GError **error);
+
+/* Whether a gateway is linked from this IP address. */
+bool gateways_include(const Address *peer);
 
 /* {"type": type} */
 cJSON *message_new(const char *type);

@@ -97,6 +97,14 @@ static bool on_data(void *data, const char *bytes, size_t length)
     return guest->on_data(guest->data, bytes, length);
 }
 
+bool guest_require_address(const Sandbox *sandbox, GError **error)
+{
+    /* A deleted sandbox's address may be another's by now. */
+    if (!sandbox_exists(sandbox))
+        return FAIL(error, ERROR_NOT_FOUND, "the sandbox was deleted");
+    return sandbox->record.address || FAIL(error, ERROR_SANDBOX_UNAVAILABLE, "the sandbox is not running");
+}
+
 Call *guest_request(Sandbox *sandbox, const HttpRequest *request, HttpDoneFn *done, void *data)
 {
     GuestCall *guest = g_new(GuestCall, 1);
@@ -107,9 +115,10 @@ Call *guest_request(Sandbox *sandbox, const HttpRequest *request, HttpDoneFn *do
                          .on_data = request->on_data,
                          .done = done,
                          .data = data};
-    /* A deleted sandbox's address may be another's by now. */
-    if (!sandbox_exists(sandbox) || !sandbox->record.address) {
-        guest->ending = call_later(error_new(ERROR_NOT_FOUND, "the sandbox was deleted"), on_ended, guest);
+
+    GError *error = NULL;
+    if (!guest_require_address(sandbox, &error)) {
+        guest->ending = call_later(error, on_ended, guest);
         return &guest->call;
     }
 

@@ -7,6 +7,9 @@
 
 extern const Module GUEST_MODULE;
 
+/* Whether record.address is there, and still its own. */
+bool guest_require_address(const Sandbox *sandbox, GError **error);
+
 /* As http_start, with `request->url` a path. A reply of 400 or more comes with the error that it describes,
  * and no reply is ERROR_SANDBOX_UNAVAILABLE. It also fails when the sandbox ends. */
 Call *guest_request(Sandbox *sandbox, const HttpRequest *request, HttpDoneFn *done, void *data);

@@ -13,6 +13,8 @@ void sandbox_enter(Sandbox *sandbox, SandboxState state, const char *reason)
         sandbox->record.last_active_at = now_ms();
         str_set(&sandbox->record.error_message, NULL);
     }
+    if (state == SANDBOX_STOPPED && runtime->address)
+        str_set(&sandbox->record.address, NULL);
     sandbox_save(sandbox);
 
     if (state == SANDBOX_RUNNING) {

@@ -17,6 +17,8 @@ typedef enum {
     SLEEP_BY_FORCE,   /* a running sandbox's other transitions are ended, since its guest can stall them */
 } SleepMode;
 
+/* Where the runtime cannot pause, this stops a tenant's sandbox, and a pool member counts as paused but runs.
+ */
 Call *sandbox_pause(Sandbox *sandbox, SleepMode mode, const char *reason, DoneFn *done, void *data);
 Call *sandbox_stop(Sandbox *sandbox, SleepMode mode, const char *reason, DoneFn *done, void *data);
 /* Moves a paused sandbox's memory to swap. It is no transition: a wake does not wait for it. */

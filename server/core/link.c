@@ -4,6 +4,7 @@
 #include "core/lifecycle.h"
 #include "core/reconcile.h"
 #include "core/tenant.h"
+#include "lib/ticket.h"
 #include "store/gateways.h"
 
 #define ANSWER_TIMEOUT_S 10
@@ -35,9 +36,25 @@ static cJSON *message_about(const char *type, const char *id)
     return message;
 }
 
+/* A gateway that has lost its link may go on using an address that has changed hands. */
+static void add_guest_access(const Sandbox *sandbox, cJSON *message)
+{
+    const char *address = sandbox->record.address;
+    g_autofree char *token = sandbox_guest_token(sandbox);
+
+    if (!runtime->address) {
+        json_add_string(message, "guest_token", token);
+    } else if (address) {
+        g_autofree char *ticket = ticket_for_tunnel(token, address);
+        g_autofree char *proof = ticket_proof(token, address);
+
+        json_add_string(message, "guest_token", ticket);
+        json_add_string(message, "guest_proof", proof);
+    }
+}
+
 static cJSON *sandbox_message(const Sandbox *sandbox)
 {
-    g_autofree char *token = sandbox_guest_token(sandbox);
     g_autofree char *placeholder = sandbox_placeholder(sandbox);
     cJSON *message = message_about("sandbox", sandbox->record.id);
 
@@ -46,7 +63,7 @@ static cJSON *sandbox_message(const Sandbox *sandbox)
     json_add_bool(message, "awake", sandbox_is_awake(sandbox));
     json_add(message, "ports", sandbox_exposed_ports(sandbox));
     json_add_bool(message, "private", sandbox->record.private);
-    json_add_string(message, "guest_token", token);
+    add_guest_access(sandbox, message);
     json_add_string(message, "placeholder", placeholder);
     EXTEND(sandbox, sandbox, message);
     return message;
@@ -221,4 +238,4 @@ static bool link_start(GError **error)
     return store_forget_gateways(now_ms() - GATEWAY_MEMORY_MS, error) && gateways_listen(&HANDLER, error);
 }
 
-const Module LINK_MODULE = {.start = link_start};
+const Module LINK_MODULE = {gateways_check, link_start};

@@ -108,7 +108,7 @@ const char *pool_use_starter(const char *template)
     for (size_t i = 0; i < pools->len; i++) {
         Pool *pool = &g_array_index(pools, Pool, i);
 
-        if (pool->starter_uses_left && str_equal(pool->template, template)) {
+        if (pool->starter && pool->starter_uses_left && str_equal(pool->template, template)) {
             pool->starter_uses_left--;
             return pool->starter;
         }
@@ -138,6 +138,8 @@ void pool_claim(SandboxRecord *record)
 
         if (!member || record->repositories || !str_equal(pool->template, record->template))
             continue;
+        if (runtime->fixed_disks && record->disk_mb != member->record.disk_mb)
+            return;
         str_set(&record->id, member->record.id);
         str_set(&record->nonce, member->record.nonce);
         str_set(&record->address, member->record.address);
@@ -188,7 +190,10 @@ static bool read_pool(const char *entry, GError **error)
     if (!pool.template)
         return false;
 
-    pool.starter = starter_name(pool.preset);
+    if (runtime->slow_copies)
+        pool.starter_uses_left = 1; /* of none, so that it is never renewed */
+    else
+        pool.starter = starter_name(pool.preset);
     g_array_append_val(pools, pool);
     return true;
 }
@@ -221,7 +226,8 @@ static void delete_old_starters(void *data, const GError *error)
 
 static bool pool_start(GError **error)
 {
-    call_later(NULL, delete_old_starters, NULL); /* once the runtime is open */
+    if (!runtime->slow_copies)
+        call_later(NULL, delete_old_starters, NULL); /* once the runtime is open */
     ev_init(&timer, on_timer);
     sandbox_observe(on_sandbox);
     settings_extend(describe);

@@ -27,7 +27,7 @@ static HostMemory measure(void)
     g_autoptr(GError) error = NULL;
     HostMemory memory = {.total_mb = 1};
 
-    if (!runtime->host_memory(&memory, &error))
+    if (runtime->host_memory && !runtime->host_memory(&memory, &error))
         log_error("the host's memory is unknown", "error", error->message);
     return memory;
 }
@@ -73,7 +73,7 @@ static bool needs_slot(const Sandbox *sandbox)
 
 Call *pressure_make_room(const Sandbox *sandbox, DoneFn *done, void *data)
 {
-    if (is_resident(sandbox))
+    if (!runtime->host_memory || is_resident(sandbox))
         return NULL;
 
     HostMemory memory = measure();
@@ -90,7 +90,7 @@ static void on_started_long_ago(void *data, const GError *error)
 
 bool pressure_admit(const Sandbox *sandbox, GError **error)
 {
-    if (is_resident(sandbox))
+    if (!runtime->host_memory || is_resident(sandbox))
         return true;
 
     HostMemory memory = measure();
@@ -112,8 +112,10 @@ bool pressure_admit(const Sandbox *sandbox, GError **error)
 
 bool pressure_has_spare_memory(void)
 {
-    HostMemory memory = measure();
+    if (!runtime->host_memory)
+        return true;
 
+    HostMemory memory = measure();
     return !relief_slots_full() &&
            memory.available_mb >= share_mb(&memory, MAX(headroom_percent, refuse_percent)) +
                                       MIN(wake_cost_mb, memory.total_mb / 5) +
@@ -148,7 +150,8 @@ static bool pressure_check(GError **error)
 static bool pressure_start(GError **error)
 {
     ev_timer_init(&timer, on_tick, 0, (double)interval_s);
-    ev_timer_again(EV_DEFAULT, &timer);
+    if (runtime->host_memory)
+        ev_timer_again(EV_DEFAULT, &timer);
     return true;
 }
 

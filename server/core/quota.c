@@ -213,7 +213,7 @@ static int64_t default_disk_mb(void)
     g_autofree char *path = config_path("volumes");
     struct statvfs volume;
 
-    if (statvfs(path, &volume) < 0 && statvfs(config.data_dir, &volume) < 0)
+    if (!runtime->host_memory || (statvfs(path, &volume) < 0 && statvfs(config.data_dir, &volume) < 0))
         return TENANT_DISK_MB;
     return MIN((int64_t)(volume.f_blocks * volume.f_frsize / MIB / 2), TENANT_DISK_MB);
 }
@@ -221,7 +221,8 @@ static int64_t default_disk_mb(void)
 /* By default a tenant gets at most half of the host's memory and disk, and a sandbox half of its cores. */
 static bool quota_check(GError **error)
 {
-    Limits host = spec_host();
+    static const Limits NOMINAL_HOST = {.cpus = 4, .memory_mb = 32768}; /* where there are many */
+    Limits host = runtime->host_memory ? spec_host() : NOMINAL_HOST;
     int64_t memory_mb = host.memory_mb / 2;
 
     define_cap(CAPS[USE_SANDBOXES], SETTING_INT, 20);

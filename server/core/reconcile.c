@@ -9,6 +9,7 @@
 /* Our own calls cause most events; waiting lets one look cover them all. */
 #define RECHECK_DELAY_S 0.25
 #define RETRY_INTERVAL_S 30
+#define LOST_ADDRESS "it lost its address"
 
 typedef struct {
     Sandbox *sandbox;
@@ -25,9 +26,19 @@ bool engine_check(GError **error)
     return !engine_problem || FAIL(error, ERROR_UNAVAILABLE, "%s", engine_problem);
 }
 
+bool engine_require(bool supported, const char *feature, GError **error)
+{
+    return supported ||
+           FAIL(error, ERROR_UNSUPPORTED, "the %s runtime does not support %s", runtime->name, feature);
+}
+
 bool engine_attach(Sandbox *sandbox, GError **error)
 {
     SandboxRecord *record = &sandbox->record;
+
+    if (!runtime->attach)
+        return true;
+
     const char *address = runtime->attach(record->id, record->address, (EgressMode)record->egress, error);
 
     if (address && !str_equal(address, record->address)) {
@@ -35,6 +46,33 @@ bool engine_attach(Sandbox *sandbox, GError **error)
         sandbox_save(sandbox);
     }
     return address != NULL;
+}
+
+static void set_address(Sandbox *sandbox, const char *address)
+{
+    str_set(&sandbox->record.address, address);
+    sandbox_save(sandbox);
+}
+
+bool engine_claim_address(Sandbox *sandbox, GError **error)
+{
+    const char *address = runtime->address(sandbox->record.id);
+    g_autoptr(GPtrArray) all = sandbox_all();
+
+    if (!address)
+        return FAIL(error, ERROR_SANDBOX_UNAVAILABLE, "its container ended as soon as it had started");
+    for (size_t i = 0; i < all->len; i++) {
+        Sandbox *other = all->pdata[i];
+
+        if (other == sandbox || !str_equal(other->record.address, address))
+            continue;
+        other->draining = other->record.state == SANDBOX_RUNNING;
+        set_address(other, NULL);
+        if (other->draining)
+            sandbox_stop(other, SLEEP_BY_FORCE, LOST_ADDRESS, NULL, NULL);
+    }
+    set_address(sandbox, address);
+    return true;
 }
 
 const char *engine_egress_address(void)
@@ -55,9 +93,24 @@ static void retry(Sandbox *sandbox)
         sandbox_wake(sandbox, NULL, NULL);
 }
 
+static void adopt_end(Sandbox *sandbox)
+{
+    InstanceEnd end = runtime->explain_end ? runtime->explain_end(sandbox->record.id) : (InstanceEnd){0};
+    const char *reason = end.reason ?: "its container ended unexpectedly";
+
+    str_set(&sandbox->record.error_message, reason);
+    sandbox_enter(sandbox, SANDBOX_STOPPED, reason);
+    if (end.displaced)
+        sandbox_wake(sandbox, NULL, NULL);
+}
+
+static bool has_moved(const SandboxRecord *record)
+{
+    return runtime->address && !str_equal(runtime->address(record->id), record->address);
+}
+
 static void adopt(Sandbox *sandbox, InstanceState real)
 {
-    static const char *const EXITED = "its container ended unexpectedly";
     SandboxRecord *record = &sandbox->record;
     bool live = real == INSTANCE_RUNNING || real == INSTANCE_PAUSED;
 
@@ -70,9 +123,10 @@ static void adopt(Sandbox *sandbox, InstanceState real)
     } else if (!live && !record->tenant) {
         sandbox_delete(sandbox, false, NULL, NULL, NULL);
     } else if (!live) {
-        str_set(&record->error_message, EXITED);
-        sandbox_enter(sandbox, SANDBOX_STOPPED, EXITED);
-    } else if ((real == INSTANCE_PAUSED) != (record->state == SANDBOX_PAUSED)) {
+        adopt_end(sandbox);
+    } else if (has_moved(record)) {
+        sandbox_stop(sandbox, SLEEP_BY_FORCE, LOST_ADDRESS, NULL, NULL);
+    } else if (runtime->pause && (real == INSTANCE_PAUSED) != (record->state == SANDBOX_PAUSED)) {
         sandbox_enter(sandbox, real == INSTANCE_PAUSED ? SANDBOX_PAUSED : SANDBOX_RUNNING,
                       "its container was found paused");
     }

@@ -8,6 +8,10 @@ extern const Module RECONCILE_MODULE;
 
 /* ERROR_UNAVAILABLE, with the cause, while the engine is away. */
 bool engine_check(GError **error);
+/* ERROR_UNSUPPORTED, naming the runtime and the feature, unless `supported`. */
+bool engine_require(bool supported, const char *feature, GError **error);
+/* Where addresses change: records that of an instance just started, and takes it from its last owner. */
+bool engine_claim_address(Sandbox *sandbox, GError **error);
 
 /* Gives the sandbox an address, the one it had if possible. */
 bool engine_attach(Sandbox *sandbox, GError **error);

@@ -83,6 +83,8 @@ static Call *step_sleep(Transition *transition, GError **error)
 {
     const Sleep *sleep = transition->context;
 
+    if (sleep->goal == SANDBOX_PAUSED && !runtime->pause)
+        return NULL;
     return (sleep->goal == SANDBOX_PAUSED ? runtime->pause : runtime->stop)(transition->sandbox->record.id,
                                                                             transition_next, transition);
 }
@@ -133,7 +135,9 @@ static Call *sleep_start(Sandbox *sandbox, Sleep sleep, DoneFn *done, void *data
 
 Call *sandbox_pause(Sandbox *sandbox, SleepMode mode, const char *reason, DoneFn *done, void *data)
 {
-    return sleep_start(sandbox, (Sleep){.goal = SANDBOX_PAUSED, .mode = mode, .reason = reason}, done, data);
+    SandboxState goal = runtime->pause || !sandbox->record.tenant ? SANDBOX_PAUSED : SANDBOX_STOPPED;
+
+    return sleep_start(sandbox, (Sleep){.goal = goal, .mode = mode, .reason = reason}, done, data);
 }
 
 Call *sandbox_stop(Sandbox *sandbox, SleepMode mode, const char *reason, DoneFn *done, void *data)

@@ -24,6 +24,11 @@ static bool spec_check(GError **error)
     /* Half the host lets an agent and a build run on a small one, and leaves the other half to everyone else.
      */
     Limits limits = {.cpus = host.cpus, .memory_mb = MIN(host.memory_mb / 2, 10240), .disk_mb = 10240};
+    /* This machine says nothing about those that run the sandboxes. */
+    if (!runtime->host_memory) {
+        host = (Limits){.cpus = 256, .memory_mb = 1 << 20, .disk_mb = MAX_DISK_MB};
+        limits = (Limits){.cpus = 2, .memory_mb = 4096, .disk_mb = limits.disk_mb};
+    }
     if (!env_read_number("SANDBOXD_DEFAULT_CPUS", MIN_CPUS, host.cpus, &limits.cpus, error) ||
         !env_read_int("SANDBOXD_DEFAULT_MEMORY_MB", MIN_MEMORY_MB, host.memory_mb, &limits.memory_mb,
                       error) ||

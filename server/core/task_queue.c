@@ -149,7 +149,7 @@ static int64_t host_limit_mb(const Candidate *candidate)
     bool shut_out = candidate->turn == 0 && now_ms() - json_int(run->row, "created_at") > SHUT_OUT_MS;
     HostMemory memory;
 
-    if (!runtime->host_memory(&memory, NULL))
+    if (!runtime->host_memory || !runtime->host_memory(&memory, NULL))
         return budget_mb ?: INT64_MAX;
 
     int64_t budget = (budget_mb ?: memory.total_mb / 2) + (shut_out ? agent_memory_mb(run->agent) : 0);

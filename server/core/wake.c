@@ -1,5 +1,6 @@
 #include "core/lifecycle.h"
 
+#include "core/link.h"
 #include "core/pool.h"
 #include "core/pressure.h"
 #include "core/quota.h"
@@ -96,7 +97,9 @@ static Call *step_resume(Transition *transition, GError **error)
 {
     const SandboxRecord *record = &transition->sandbox->record;
 
-    return record->state == SANDBOX_PAUSED ? runtime->resume(record->id, on_resumed, transition) : NULL;
+    return record->state == SANDBOX_PAUSED && runtime->resume
+               ? runtime->resume(record->id, on_resumed, transition)
+               : NULL;
 }
 
 static Call *step_start(Transition *transition, GError **error)
@@ -125,6 +128,15 @@ static Call *step_note_live(Transition *transition, GError **error)
 {
     transition->context = transition->sandbox;
     return NULL;
+}
+
+/* The guest runs none of its tenant's code before it is configured, and by then the address is known as its
+ * own everywhere. */
+static Call *step_claim_address(Transition *transition, GError **error)
+{
+    return runtime->address && engine_claim_address(transition->sandbox, error)
+               ? link_barrier(transition_next, transition)
+               : NULL;
 }
 
 static void finish_wake(Transition *transition, const GError *error)
@@ -159,7 +171,7 @@ static const Plan WAKE = {
                                step_require_engine, step_pause_idle_sibling, step_require_quota,
                                step_make_room, step_admit, step_create_home, step_create_release_data,
                                step_limits, step_egress, step_resume, step_start, step_note_live,
-                               step_configure_guest, step_import_repositories, NULL},
+                               step_claim_address, step_configure_guest, step_import_repositories, NULL},
     .finish = finish_wake,
     .joinable = true,
 };

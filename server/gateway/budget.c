@@ -1,8 +1,12 @@
 #include "gateway/budget.h"
 
+#include "gateway/link.h"
+#include "gateway/peers.h"
+
 typedef struct {
     GQueue claims;
     Waiters waiting;
+    bool shared; /* the other gateways know of claims */
 } Account;
 
 static GHashTable *accounts; /* by tenant */
@@ -41,7 +45,7 @@ static const cJSON *task_limit(const Claim *claim)
 
 static Spend claimed_by_others(const Claim *claim, bool same_task)
 {
-    Spend sum = {0};
+    Spend sum = peers_claimed(claim->sandbox->tenant, same_task ? claim->task.text : NULL);
 
     for (GList *link = account_of(claim->sandbox)->claims.head; link; link = link->next) {
         const Claim *other = link->data;
@@ -49,8 +53,8 @@ static Spend claimed_by_others(const Claim *claim, bool same_task)
         /* A guess holds back calls that can still wait, and refuses none. */
         if (other != claim && (other->firm || !claim->link.data) &&
             (!same_task || str_equal(other->task.text, claim->task.text))) {
-            sum.tokens += other->most.tokens;
-            sum.cost += other->most.cost;
+            sum.tokens += other->most.tokens * peers_count();
+            sum.cost += other->most.cost * peers_count();
         }
     }
     return sum;
@@ -98,6 +102,38 @@ static bool check(const Claim *claim, GError **error)
            (!of_task || check_claimed(of_task, task, claimed_by_others(claim, true), error));
 }
 
+static void share_claims(const char *tenant, Account *account)
+{
+    if (peers_count() == 1)
+        return;
+
+    g_autoptr(cJSON) message = link_message("claims");
+    cJSON *list = cJSON_AddArrayToObject(message, "claims");
+
+    json_add_string(message, "tenant", tenant);
+    for (GList *link = account->claims.head; link; link = link->next) {
+        const Claim *claim = link->data;
+
+        if (!claim->firm || (!month_limit(claim) && !task_limit(claim)))
+            continue;
+
+        cJSON *entry = cJSON_CreateObject();
+        json_add_string(entry, "task", claim->task.text);
+        json_add_number(entry, "tokens", claim->most.tokens);
+        json_add_number(entry, "cost", claim->most.cost);
+        json_add(list, NULL, entry);
+    }
+    if (list->child || account->shared)
+        link_send(message);
+    account->shared = list->child;
+}
+
+static void announce_change(const char *tenant, Account *account)
+{
+    share_claims(tenant, account);
+    waiters_finish(&account->waiting, NULL);
+}
+
 bool budget_claim(Claim *claim, const Sandbox *sandbox, const char *thread, Spend most, GError **error)
 {
     /* Leaving the thread out must not be a way round the task's budget. */
@@ -119,7 +155,7 @@ bool budget_confirm(Claim *claim, Spend most, GError **error)
         return false;
     claim->most = most;
     claim->firm = true;
-    waiters_finish(&account_of(claim->sandbox)->waiting, NULL);
+    announce_change(claim->sandbox->tenant, account_of(claim->sandbox));
     return true;
 }
 
@@ -136,10 +172,29 @@ void budget_release(Claim *claim)
     Account *account = account_of(claim->sandbox);
     g_queue_unlink(&account->claims, &claim->link);
     claim->link.data = NULL;
-    waiters_finish(&account->waiting, NULL);
+    announce_change(claim->sandbox->tenant, account);
 }
 
 Call *budget_wait(const Sandbox *sandbox, DoneFn *done, void *data)
 {
     return waiters_add(&account_of(sandbox)->waiting, done, data);
+}
+
+void budget_note_gateways(const cJSON *message)
+{
+    g_autoptr(GList) tenants = accounts ? g_hash_table_get_keys(accounts) : NULL;
+
+    peers_set(message);
+    for (GList *link = tenants; link; link = link->next)
+        announce_change(link->data, g_hash_table_lookup(accounts, link->data));
+}
+
+void budget_note_claims(const cJSON *message)
+{
+    Account *account =
+        accounts ? g_hash_table_lookup(accounts, g_intern_string(json_string(message, "tenant"))) : NULL;
+
+    peers_note_claims(message);
+    if (account)
+        waiters_finish(&account->waiting, NULL);
 }

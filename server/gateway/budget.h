@@ -2,7 +2,10 @@
  *
  * A call's cost is known only at its end, so each one under way claims the most that it may use. A call may
  * start while what is spent and what others claim leave something over. So a budget is passed by one call at
- * most, however many are made at once. */
+ * most, however many are made at once.
+ *
+ * Gateways tell each other their claims. That takes a moment, so each also keeps to its share of what is
+ * left, and a budget is passed by one call for each gateway at most. */
 #pragma once
 
 #include "gateway/ledger.h"
@@ -28,3 +31,7 @@ void budget_release(Claim *claim);
 
 /* Calls back when one of the tenant's claims has changed. */
 Call *budget_wait(const Sandbox *sandbox, DoneFn *done, void *data);
+
+/* These take the link's messages `gateways` and `claims`. */
+void budget_note_gateways(const cJSON *message);
+void budget_note_claims(const cJSON *message);

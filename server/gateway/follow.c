@@ -1,6 +1,7 @@
 #include "gateway/follow.h"
 
 #include "gateway/activity.h"
+#include "gateway/budget.h"
 #include "gateway/edge.h"
 #include "gateway/egress.h"
 #include "gateway/ledger.h"
@@ -114,11 +115,18 @@ static void on_message(const cJSON *message)
         const char *type;
         void (*apply)(const cJSON *message);
     } TYPES[] = {
-        {"config", on_settings}, {"sandbox", on_sandbox},
-        {"remove", on_remove},   {"tenant", table_set_tenant},
-        {"synced", on_synced},   {"wake_failed", on_wake_failed},
-        {"drain", on_drain},     {"ping", on_ping},
-        {"ack", on_ack},         {"usage_ack", ledger_acknowledge},
+        {"config", on_settings},
+        {"sandbox", on_sandbox},
+        {"remove", on_remove},
+        {"tenant", table_set_tenant},
+        {"synced", on_synced},
+        {"wake_failed", on_wake_failed},
+        {"drain", on_drain},
+        {"ping", on_ping},
+        {"ack", on_ack},
+        {"usage_ack", ledger_acknowledge},
+        {"gateways", budget_note_gateways},
+        {"claims", budget_note_claims},
     };
 
     for (size_t i = 0; i < G_N_ELEMENTS(TYPES); i++)

@@ -5,6 +5,7 @@
 #include "gateway/egress.h"
 #include "gateway/follow.h"
 #include "gateway/ledger.h"
+#include "gateway/link.h"
 #include "gateway/preview.h"
 #include "lib/env.h"
 #include "lib/log.h"
@@ -66,7 +67,7 @@ static void on_rebind_due(void *data, const GError *error)
 
 static void bind_egress(void)
 {
-    const char *wanted = table.egress_address;
+    const char *wanted = env_string("SANDBOXD_EGRESS_BIND", table.egress_address);
     g_autoptr(GError) error = NULL;
     Address address;
 
@@ -198,7 +199,7 @@ int gateway_main(void)
     g_autoptr(GError) error = NULL;
 
     make_relays();
-    if (open_edge(&error) && drop_privileges(&error))
+    if (link_read_settings(&error) && open_edge(&error) && drop_privileges(&error))
         serve();
     else
         log_error("cannot start", "error", error->message);

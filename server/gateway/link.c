@@ -2,15 +2,18 @@
 
 #include "lib/call.h"
 #include "lib/channel.h"
+#include "lib/env.h"
 #include "lib/id.h"
 #include "lib/log.h"
 #include "lib/net.h"
 #include "lib/wire.h"
 
 #define RETRY_AFTER_S 0.1
+#define ADDRESS_VARIABLE "SANDBOXD_LINK_ADDRESS"
 
 static struct {
     char *socket;
+    Address remote; /* in place of `socket` and `token_file`, if it is set */
     char *token_file;
     Id instance;
     Channel *channel;
@@ -47,6 +50,23 @@ static void on_channel_close(void *data, const GError *error)
     self.accepted = false;
 }
 
+static int dial(char **token, GError **error)
+{
+    Address address;
+
+    if (!self.remote.any.sa_family)
+        return g_file_get_contents(self.token_file, token, NULL, error) &&
+                       address_parse(self.socket, &address, error)
+                   ? net_connect(&address, error)
+                   : -1;
+
+    int fd = net_connect(&self.remote, error);
+    if (fd >= 0)
+        net_detect_loss(fd);
+    *token = g_strdup(env_string(LINK_TOKEN_VARIABLE, ""));
+    return fd;
+}
+
 static void on_connect_due(void *data, const GError *unused)
 {
     static const ChannelHandler HANDLER = {.on_message = on_channel_message,
@@ -55,11 +75,9 @@ static void on_connect_due(void *data, const GError *unused)
                                            .max_unsent_bytes = 16 * MIB};
     g_autoptr(GError) error = NULL;
     g_autofree char *token = NULL;
-    Address address;
-    int fd = -1;
+    int fd = dial(&token, &error);
 
-    if (!g_file_get_contents(self.token_file, &token, NULL, &error) ||
-        !address_parse(self.socket, &address, &error) || (fd = net_connect(&address, &error)) < 0) {
+    if (fd < 0) {
         retry(error);
         return;
     }
@@ -70,6 +88,23 @@ static void on_connect_due(void *data, const GError *unused)
     self.channel = channel_new(fd, &HANDLER, NULL);
     link_send(hello);
     self.on_open();
+}
+
+bool link_read_settings(GError **error)
+{
+    const char *text = env_string(ADDRESS_VARIABLE, NULL);
+
+    if (!text || address_parse(text, &self.remote, error))
+        return true;
+    g_prefix_error(error, ADDRESS_VARIABLE ": ");
+    return false;
+}
+
+void link_locate(Address *address)
+{
+    if (self.remote.any.sa_family)
+        address_from_ip(address_ip(&self.remote, (char[INET6_ADDRSTRLEN]){0}), address_port(address),
+                        address);
 }
 
 void link_start(const char *data_dir, void (*on_open)(void), void (*on_message)(const cJSON *message))

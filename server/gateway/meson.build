@@ -24,6 +24,7 @@ gateway = static_library(
     'model.c',
     'model_request.c',
     'pages.c',
+  'peers.c',
     'preview.c',
     'preview_headers.c',
     'price.c',

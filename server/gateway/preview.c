@@ -7,6 +7,7 @@
 #include "gateway/preview_headers.h"
 #include "gateway/share.h"
 #include "lib/frames.h"
+#include "lib/ticket.h"
 #include "lib/wire.h"
 
 #include <math.h>
@@ -40,6 +41,7 @@ typedef struct {
     VisitState state;
     bool counted; /* it is a real request that has been admitted */
     bool tunnelled;
+    char *proof; /* what the guest that is being dialled must show */
     int attempts;
     int failed_wakes;
     double began;
@@ -123,6 +125,12 @@ static void wait_in(Visit *visit, VisitState state)
     ev_timer_start(EV_DEFAULT, &visit->patience);
 }
 
+/* Set if the sandbox's address may have changed hands: every connection then goes through its guest. */
+static const char *expected_proof(const Visit *visit)
+{
+    return json_string(visit->sandbox->message, "guest_proof");
+}
+
 static void dial(Visit *visit, bool tunnelled)
 {
     const Sandbox *sandbox = visit->sandbox;
@@ -131,6 +139,7 @@ static void dial(Visit *visit, bool tunnelled)
 
     wait_in(visit, VISIT_DIALLING);
     visit->tunnelled = tunnelled;
+    str_set(&visit->proof, expected_proof(visit));
     address_from_ip(sandbox->address, tunnelled ? GUEST_PORT : visit->port_number, &target.address);
     if (tunnelled)
         target.tunnel_request = request =
@@ -237,9 +246,10 @@ static void advance(Visit *visit)
     }
 
     if (sandbox->awake && relay_reuse(visit->exchange, &visit->port->pool)) {
+        g_clear_pointer(&visit->proof, g_free);
         enter(visit, VISIT_DIALLING);
     } else if (sandbox->awake) {
-        dial(visit, visit->port->loopback);
+        dial(visit, visit->port->loopback || expected_proof(visit));
     } else if (real) {
         wait_in(visit, VISIT_HELD);
         activity_wake(sandbox);
@@ -290,6 +300,11 @@ static void on_connected(void *data, const Head *tunnel_answer)
 {
     Visit *visit = data;
 
+    if (visit->proof && !token_equal(head_get(tunnel_answer, TICKET_PROOF_HEADER), visit->proof)) {
+        activity_unreachable(visit->sandbox);
+        refuse(visit, 503, "unavailable", "The sandbox is no longer at its address.");
+        return;
+    }
     if (tunnel_answer)
         visit->port->loopback = !str_equal(head_get(tunnel_answer, "x-listener"), "any");
     if (head_get(relay_request(visit->exchange), PAGE_WAIT_HEADER))
@@ -357,6 +372,7 @@ static void on_end(void *data)
     if (!sandbox->known && !sandbox->visits.length)
         table_remove(sandbox);
     sandbox_entry_unref(sandbox);
+    g_free(visit->proof);
     g_free(visit);
 }
 

@@ -1,5 +1,6 @@
 #include "gateway/table.h"
 
+#include "gateway/link.h"
 #include "lib/reach.h"
 #include "lib/wire.h"
 
@@ -24,6 +25,7 @@ bool table_configure(const cJSON *message)
     if (!api_address || !address_parse(api_address, &table.api_address, NULL) ||
         !hosts_from_json(json_item(message, "hosts"), &table.hosts))
         return false;
+    link_locate(&table.api_address);
     cJSON_ArrayForEach (range, json_item(message, "private_allow"))
         if (cJSON_IsString(range))
             g_strv_builder_add(ranges, range->valuestring);

@@ -2,6 +2,8 @@
 #include "guest/http_private.h"
 #include "lib/heap.h"
 #include "lib/id.h"
+#include "lib/net.h"
+#include "lib/ticket.h"
 
 #include <errno.h>
 #include <http_parser.h>
@@ -145,12 +147,32 @@ static bool check_body_size(Connection *connection, uint64_t size)
     return true;
 }
 
+/* See lib/ticket.h. */
+static bool check_ticket(const Connection *connection, const char *given)
+{
+    Address own = {0};
+    char ip[INET6_ADDRSTRLEN];
+
+    if (!g_str_has_prefix(connection->target->str, "/tunnel/") ||
+        getsockname(stream_fd(connection->stream), &own.any, &(socklen_t){sizeof own}) != 0)
+        return false;
+
+    g_autofree char *ticket = ticket_for_tunnel(connection->token, address_ip(&own, ip));
+    g_autofree char *proof = ticket_proof(connection->token, ip);
+    if (!token_equal(given, ticket))
+        return false;
+    request_add_header(connection->req, TICKET_PROOF_HEADER, "%s", proof);
+    return true;
+}
+
 static bool check_token(Connection *connection)
 {
     static const char SCHEME[] = "Bearer ";
     const char *given = request_header(connection->req, "authorization");
 
-    if (!given || !g_str_has_prefix(given, SCHEME) || !token_equal(given + strlen(SCHEME), connection->token))
+    if (!given || !g_str_has_prefix(given, SCHEME) ||
+        !(token_equal(given + strlen(SCHEME), connection->token) ||
+          check_ticket(connection, given + strlen(SCHEME))))
         return FAIL(&connection->refusal, ERROR_UNAUTHORIZED, "the token is missing or wrong");
     set_deadline(connection, 0);
     return true;

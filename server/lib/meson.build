@@ -34,6 +34,7 @@ lib = static_library(
     'relay_message.c',
     'relay_socket.c',
     'stream.c',
+    'ticket.c',
     'work.c',
     'yaml.c',
   ),

@@ -149,6 +149,14 @@ static int socket_new(const Address *address)
     return fd;
 }
 
+void net_detect_loss(int fd)
+{
+    setsockopt(fd, SOL_SOCKET, SO_KEEPALIVE, &(int){1}, sizeof(int));
+    setsockopt(fd, IPPROTO_TCP, TCP_KEEPIDLE, &(int){5}, sizeof(int));
+    setsockopt(fd, IPPROTO_TCP, TCP_KEEPINTVL, &(int){2}, sizeof(int));
+    setsockopt(fd, IPPROTO_TCP, TCP_USER_TIMEOUT, &(int){20000}, sizeof(int));
+}
+
 int net_connect(const Address *address, GError **error)
 {
     int fd = socket_new(address);

@@ -34,6 +34,9 @@ extern const char *const NON_PUBLIC_IPV4[];
 /* A non-blocking socket that may still be connecting, or -1 with errno set. */
 int net_connect(const Address *address, GError **error);
 
+/* Makes a TCP connection fail once its peer has not been heard for some 20 seconds. */
+void net_detect_loss(int fd);
+
 typedef struct Listener Listener;
 
 /* The callback takes `fd`, which is non-blocking and, for TCP, has no send delay. */

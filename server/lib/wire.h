@@ -21,6 +21,7 @@
 #define DEFAULT_DATA_DIR "/var/lib/sandboxd"
 #define DEFAULT_GATEWAY_BIND "127.0.0.1:9091"
 #define GATEWAY_UID 65534
+#define LINK_TOKEN_VARIABLE "SANDBOXD_LINK_TOKEN"
 /* These are in the data directory. */
 #define LINK_SOCKET "run/link.sock"
 #define LINK_TOKEN_FILE "run/link.token"

@@ -114,6 +114,7 @@ static bool host_memory(HostMemory *out, GError **error)
 }
 
 const Runtime DOCKER_RUNTIME = {
+    .name = "docker",
     .check_settings = setup_read_settings,
     .open = docker_open,
     .attach = instance_attach,

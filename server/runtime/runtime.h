@@ -3,7 +3,9 @@
  *
  * The caller runs one operation at a time per instance or volume. Operations are idempotent, copy their
  * arguments, have deadlines of their own, and fail with ERROR_UNAVAILABLE while the engine is away. `done`
- * may be NULL. A cancel drops the callback; what the engine was already told may still happen. */
+ * may be NULL. A cancel drops the callback; what the engine was already told may still happen.
+ *
+ * A runtime leaves NULL what it cannot do, where a member is marked optional. */
 #pragma once
 
 #include "lib/call.h"
@@ -73,6 +75,12 @@ typedef struct {
     void (*on_disk_exceeded)(const char *id);
 } RuntimeHandler;
 
+/* Why an instance that should run does not. */
+typedef struct {
+    const char *reason; /* static; it completes "stopped: ..." */
+    bool displaced;     /* through no fault of its own, and it can start again at once */
+} InstanceEnd;
+
 typedef void StateFn(void *data, InstanceState state, const GError *error);
 typedef void UsageFn(void *data, const InstanceUsage *usage, const GError *error);
 typedef void SizeFn(void *data, int64_t bytes, const GError *error);
@@ -80,18 +88,31 @@ typedef void LabelFn(void *data, const char *label, const GError *error);
 typedef void DescribeFn(void *data, const cJSON *description, const GError *error);
 
 typedef struct {
+    const char *name;
+    /* A copy of a volume takes longer than filling a new home does. */
+    bool slow_copies;
+    /* A volume's limit may be impossible to change. */
+    bool fixed_disks;
+
     /* Reads its own settings from the environment, and nothing else. */
     bool (*check_settings)(GError **error);
     /* Installs the guest bundle, writes the edge's configuration and begins to connect. Both arguments live
      * as long as the process. */
     bool (*open)(const RuntimeConfig *config, const RuntimeHandler *handler, GError **error);
 
+    /* Optional. Adds to the settings' `capabilities` what depends on the runtime's surroundings. */
+    void (*add_capabilities)(cJSON *capabilities);
+
     /* The rest, but for volume_delete, needs on_ready to have run once. */
 
-    /* Reserves an address for the id: `preferred` if that is usable and free, else a new one. Call it for
+    /* A runtime has either these two, or `address`.
+     * Reserves an address for the id: `preferred` if that is usable and free, else a new one. Call it for
      * every known sandbox from on_ready, before starting any. The result is valid until `detach`. */
     const char *(*attach)(const char *id, const char *preferred, EgressMode egress, GError **error);
     void (*detach)(const char *id);
+    /* Where each start brings another address, which may have been another instance's a moment ago: that of
+     * a running instance, else NULL. Valid until the loop's next turn. */
+    const char *(*address)(const char *id);
     /* The IP address at which sandboxes reach the gateway's egress port. */
     const char *(*egress_address)(void);
     /* Done when the firewall has it, for open connections too. */
@@ -100,7 +121,8 @@ typedef struct {
     /* From any state to running. Creates the container, or replaces a stopped one whose image or
      * configuration is out of date. The home volume must exist. */
     Call *(*start)(const InstanceSpec *spec, DoneFn *done, void *data);
-    /* These two fail with ERROR_CONFLICT if the instance is stopped or absent. */
+    /* These three are optional, together. The first two fail with ERROR_CONFLICT if the instance is stopped
+     * or absent. */
     Call *(*pause)(const char *id, DoneFn *done, void *data);
     Call *(*resume)(const char *id, DoneFn *done, void *data);
     /* Moves a paused instance's memory to swap. It may overlap any other operation. */
@@ -114,11 +136,13 @@ typedef struct {
 
     /* Reads, which may overlap any operation. */
     Call *(*state)(const char *id, StateFn *done, void *data);
-    /* ERROR_NOT_FOUND unless it is running or paused. */
+    /* Optional. For an instance that `state` has just found stopped or absent. */
+    InstanceEnd (*explain_end)(const char *id);
+    /* Optional. ERROR_NOT_FOUND unless it is running or paused. */
     Call *(*usage)(const char *id, UsageFn *done, void *data);
     /* The API's `live_state`, with no secret in it; NULL if the instance is absent. */
     Call *(*describe)(const char *id, DescribeFn *done, void *data);
-    /* Cheap enough for every create and wake. */
+    /* Optional: without it, the engine decides what fits. Cheap enough for every create and wake. */
     bool (*host_memory)(HostMemory *out, GError **error);
 
     /* Makes an empty volume or, with `source`, a copy of that one; whole or not at all. An existing volume is
