@@ -46,6 +46,8 @@ RUN apt-get update -qq \
         chromium-headless-shell fonts-liberation \
     && rm -rf /var/lib/apt/lists/*
 
+RUN --mount=type=bind,source=databases.sh,target=/src/databases.sh bash /src/databases.sh
+
 # The root file system is read-only, so whatever a user installs "globally" goes to the home.
 ENV HOME=/home/sandbox \
     LANG=C.UTF-8 \

@@ -97,7 +97,7 @@ docker_build() (
 )
 
 sandbox_image_hash() {
-    hash_files image/{Dockerfile,presets,profile.sh,skel,tools}
+    hash_files image/{Dockerfile,databases.sh,presets,profile.sh,skel,tools}
 }
 
 # Of what goes into the console's files. The API's types, which are generated, do not.

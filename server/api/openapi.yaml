@@ -1015,6 +1015,7 @@ paths:
                 limits: { $ref: "#/components/schemas/Limits" }
                 egress: { $ref: "#/components/schemas/Egress" }
                 data_mb: { type: integer, minimum: 16, description: "The size of the production data, fixed by the first publish" }
+                seed: { type: boolean, description: "Start the production databases as copies of the sandbox's. Only for the first publish that has services" }
       responses:
         "201":
           description: The release, live
@@ -3340,7 +3341,7 @@ components:
                 required: [name, kind, running, restarts]
                 properties:
                   name: { type: string }
-                  kind: { enum: [web, worker] }
+                  kind: { enum: [web, worker, service] }
                   running: { type: boolean }
                   pid: { type: integer }
                   restarts: { type: integer }
@@ -3612,7 +3613,7 @@ components:
       required: [name, kind, running, state, restarts]
       properties:
         name: { type: string }
-        kind: { enum: [web, worker] }
+        kind: { enum: [web, worker, service] }
         running: { type: boolean }
         state: { enum: [idle, restarting, running, backoff, failed] }
         pid: { type: integer }
@@ -3640,6 +3641,7 @@ components:
             properties:
               name: { type: string }
               command: { type: string }
+        services: { type: array, items: { enum: [postgres, redis] } }
     Validation:
       type: object
       required: [valid, errors, warnings]

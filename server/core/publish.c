@@ -18,18 +18,26 @@ typedef struct {
     Sandbox *sandbox;
     Hold *hold;
     bool is_new;
+    bool seed;
+    bool alone; /* the live release has been told to stop */
     GString *log;
-    Waiters caller;
+    Waiters ended; /* the caller, and a live release that is kept stopped */
 } Rollout;
 
 static GSList *rollouts;
 
-static bool require_no_rollout(const cJSON *app, GError **error)
+static Rollout *rollout_of(const char *app)
 {
     for (const GSList *item = rollouts; item; item = item->next)
-        if (str_equal(app_id(((const Rollout *)item->data)->app), app_id(app)))
-            return FAIL(error, ERROR_CONFLICT, "the app is being published or rolled back");
-    return true;
+        if (str_equal(app_id(((const Rollout *)item->data)->app), app))
+            return item->data;
+    return NULL;
+}
+
+static bool require_no_rollout(const cJSON *app, GError **error)
+{
+    return !rollout_of(app_id(app)) ||
+           FAIL(error, ERROR_CONFLICT, "the app is being published or rolled back");
 }
 
 static char *tail_of(const char *text, size_t bytes)
@@ -71,7 +79,7 @@ static void finish(Rollout *rollout, const GError *error)
     }
     rollouts = g_slist_remove(rollouts, rollout);
     g_clear_pointer(&rollout->hold, hold_release);
-    waiters_finish(&rollout->caller, failure);
+    waiters_finish(&rollout->ended, failure);
     g_string_free(rollout->log, true);
     sandbox_unref(sandbox);
     cJSON_Delete(rollout->app);
@@ -109,12 +117,65 @@ static void on_checked(void *data, const cJSON *reply, const GError *error)
     finish(rollout, NULL);
 }
 
-static void on_built(void *data, const cJSON *reply, const GError *error)
+static void call_with_flag(Rollout *rollout, const char *path, const char *flag, bool value,
+                           void (*done)(void *data, const cJSON *reply, const GError *error))
+{
+    g_autoptr(cJSON) body = cJSON_CreateObject();
+
+    json_add_bool(body, flag, value);
+    guest_call(rollout->sandbox, "POST", path, body, BUILD_TIMEOUT_S, done, rollout);
+}
+
+static Call *step_outwait_rollout(Transition *transition, GError **error)
+{
+    Rollout *rollout = rollout_of(transition->sandbox->record.app_id);
+
+    return rollout ? waiters_add(&rollout->ended, transition_next, transition) : NULL;
+}
+
+static const Plan STAY_STOPPED = {.steps = (StepFn *const[]){step_outwait_rollout, NULL}};
+
+static void start_release(void *data, const GError *error);
+
+/* Databases take one server at a time. The gateway holds visitors meanwhile: their wakes queue behind these
+ * two transitions. */
+static void stop_live_release(Rollout *rollout)
+{
+    Sandbox *live = release_live(rollout->app);
+
+    rollout->alone = true;
+    if (!live || live == rollout->sandbox) {
+        start_release(rollout, NULL);
+        return;
+    }
+    sandbox_stop(live, SLEEP_ON_REQUEST, "another release needs its databases", start_release, rollout);
+    transition_start(live, &STAY_STOPPED, NULL, NULL, NULL);
+}
+
+static void on_started(void *data, const cJSON *reply, const GError *error)
 {
     Rollout *rollout = data;
 
-    if (went_well(rollout, reply, error))
+    if (!went_well(rollout, reply, error))
+        return;
+    if (json_bool(reply, "needs_to_be_alone") && !rollout->alone)
+        stop_live_release(rollout);
+    else
         guest_call(rollout->sandbox, "POST", "/release/check", NULL, CHECK_TIMEOUT_S, on_checked, rollout);
+}
+
+static void start_release(void *data, const GError *error)
+{
+    Rollout *rollout = data;
+
+    if (went_well(rollout, NULL, error))
+        call_with_flag(rollout, "/release/start", "alone", rollout->alone, on_started);
+}
+
+static void on_built(void *data, const cJSON *reply, const GError *error)
+{
+    if (went_well(data, reply, error))
+        start_release(data, NULL);
 }
 
 static void on_awake(void *data, const GError *error)
@@ -124,21 +185,22 @@ static void on_awake(void *data, const GError *error)
     if (!error)
         rollout->hold = sandbox_hold(rollout->sandbox, HOLD_COMMAND);
     if (!error && rollout->is_new)
-        guest_call(rollout->sandbox, "POST", "/release/build", NULL, BUILD_TIMEOUT_S, on_built, rollout);
+        call_with_flag(rollout, "/release/build", "seed", rollout->seed, on_built);
     else
-        on_built(rollout, NULL, error);
+        start_release(rollout, error);
 }
 
-static Call *roll_out(const cJSON *app, Sandbox *sandbox, bool is_new, Id *id, DoneFn *done, void *data)
+/* `plan` has the sandbox and the flags. */
+static Call *roll_out(const cJSON *app, Rollout plan, Id *id, DoneFn *done, void *data)
 {
-    Rollout *rollout = g_new(Rollout, 1);
+    Rollout *rollout = g_memdup2(&plan, sizeof plan);
 
-    *rollout = (Rollout){
-        .app = json_copy(app), .sandbox = sandbox_ref(sandbox), .is_new = is_new, .log = g_string_new(NULL)};
+    rollout->app = json_copy(app);
+    rollout->log = g_string_new(NULL);
     rollouts = g_slist_prepend(rollouts, rollout);
-    g_strlcpy(id->text, sandbox->record.id, sizeof id->text);
-    sandbox_wake(sandbox, on_awake, rollout);
-    return waiters_add(&rollout->caller, done, data);
+    g_strlcpy(id->text, plan.sandbox->record.id, sizeof id->text);
+    sandbox_wake(sandbox_ref(plan.sandbox), on_awake, rollout);
+    return waiters_add(&rollout->ended, done, data);
 }
 
 static SandboxRecord record_like(const SandboxRecord *model)
@@ -170,8 +232,10 @@ Call *publish_start(const cJSON *app, const cJSON *fields, Id *id, DoneFn *done,
     const Sandbox *model = release_live(app) ?: source;
     g_auto(SandboxRecord) record = record_like(&model->record);
     int64_t data_mb = json_int(app, "data_mb") ?: record.disk_mb;
-    if (!json_check_keys(fields, (const char *[]){"env", "limits", "egress", "data_mb", NULL}, error) ||
-        !spec_apply(&record, fields, error) ||
+    bool seed = false;
+    if (!json_check_keys(fields, (const char *[]){"env", "limits", "egress", "data_mb", "seed", NULL},
+                         error) ||
+        !json_read_bool(fields, "seed", &seed, error) || !spec_apply(&record, fields, error) ||
         !json_read_int(fields, "data_mb", MIN_DISK_MB, spec_host().disk_mb, &data_mb, error))
         return NULL;
     if (json_item(app, "data_mb") && data_mb != json_int(app, "data_mb"))
@@ -194,7 +258,7 @@ Call *publish_start(const cJSON *app, const cJSON *fields, Id *id, DoneFn *done,
         return NULL;
     }
     sandbox_announce(sandbox, "release.started", NULL, "the release is being built");
-    return roll_out(app, sandbox, true, id, done, data);
+    return roll_out(app, (Rollout){.sandbox = sandbox, .is_new = true, .seed = seed}, id, done, data);
 }
 
 static Sandbox *release_before_live(const cJSON *app, GError **error)
@@ -222,7 +286,7 @@ Call *rollback_start(const cJSON *app, const cJSON *fields, Id *id, DoneFn *done
     Sandbox *sandbox = wanted ? release_find(app, wanted) : release_before_live(app, error);
     if (!sandbox && wanted)
         error_set(error, ERROR_NOT_FOUND, "the app has no such release any more");
-    return sandbox ? roll_out(app, sandbox, false, id, done, data) : NULL;
+    return sandbox ? roll_out(app, (Rollout){.sandbox = sandbox}, id, done, data) : NULL;
 }
 
 bool publish_withdraw(const cJSON *app, GError **error)

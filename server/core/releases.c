@@ -202,8 +202,12 @@ static void add_to_guest(const Sandbox *sandbox, cJSON *guest_config)
 {
     if (!sandbox->record.is_release)
         return;
+
+    g_autoptr(cJSON) app = app_served_by(sandbox);
     json_add_bool(guest_config, "release", true);
-    json_set(json_item(guest_config, "env"), "DATA_DIR", cJSON_CreateString(DATA_MOUNT));
+    json_add_bool(guest_config, "standby", !app);
+    /* Beside the databases, so that an app that serves this folder does not serve those. */
+    json_set(json_item(guest_config, "env"), "DATA_DIR", cJSON_CreateString(DATA_MOUNT "/files"));
 }
 
 /* Finishes what a restart cut short. */

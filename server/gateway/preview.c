@@ -6,6 +6,7 @@
 #include "gateway/pages.h"
 #include "gateway/preview_headers.h"
 #include "gateway/share.h"
+#include "gateway/sites.h"
 #include "lib/frames.h"
 #include "lib/ticket.h"
 #include "lib/wire.h"
@@ -415,12 +416,32 @@ void preview_route(Exchange *exchange, const Visitor *visitor, const Id *id, int
     advance(visit);
 }
 
+/* A published app's host name may pass to another release while a request for it is held. If so, the visit
+ * is gone. */
+static bool follow_site(Visit *visit)
+{
+    Exchange *exchange = visit->exchange;
+    Visitor visitor = visit->visitor;
+    int port = 0;
+    Id id;
+
+    if (visit->state != VISIT_HELD || !sites_find(relay_request(exchange)->host, &id, &port) ||
+        str_equal(id.text, visit->sandbox->id.text))
+        return false;
+    relay_recall(exchange);
+    relay_attach(exchange, NULL, NULL);
+    on_end(visit);
+    preview_route(exchange, &visitor, &id, port);
+    return true;
+}
+
 void preview_review(Sandbox *sandbox)
 {
-    for (GList *link = sandbox->visits.head; link; link = link->next) {
+    for (GList *link = sandbox->visits.head, *next; link; link = next) {
         Visit *visit = link->data;
 
-        if (visit->state == VISIT_OVER || !admit(visit))
+        next = link->next;
+        if (follow_site(visit) || visit->state == VISIT_OVER || !admit(visit))
             continue;
         if (visit->state == VISIT_PARKED && sandbox->awake) {
             enter(visit, VISIT_OVER);

@@ -8,6 +8,7 @@
 #define DEFAULT_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
 static cJSON *current;
+static cJSON *defaults;
 
 static const char *in_home(const char *relative)
 {
@@ -47,6 +48,12 @@ void config_replace(cJSON *json)
     current = json;
 }
 
+void config_set_defaults(cJSON *variables)
+{
+    cJSON_Delete(defaults);
+    defaults = variables;
+}
+
 /* The first value given for a name wins. */
 static void add_variable(GPtrArray *list, GHashTable *seen, const char *name, size_t name_length,
                          const char *value)
@@ -58,7 +65,7 @@ static void add_variable(GPtrArray *list, GHashTable *seen, const char *name, si
 static GStrv environment(const cJSON *extra, const char *for_whom)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    const cJSON *layers[] = {extra, json_item(current, "env"), json_item(current, for_whom)};
+    const cJSON *layers[] = {extra, json_item(current, "env"), json_item(current, for_whom), defaults};
     GPtrArray *list = g_ptr_array_new();
     const cJSON *item = NULL;
 

@@ -14,8 +14,10 @@ const cJSON *config_json(void);
 /* Takes `json`. */
 void config_replace(cJSON *json);
 
-/* The image's environment, then the app's `runtime_env`, the sandbox's `env`, and `extra` (an object of
- * strings, or NULL). */
+/* Takes an object of strings, for the environments below. */
+void config_set_defaults(cJSON *variables);
+/* The image's environment, then the defaults, the app's `runtime_env`, the sandbox's `env`, and `extra` (an
+ * object of strings, or NULL). */
 GStrv config_environment(const cJSON *extra);
 /* The same with the app's `agent_env`. */
 GStrv config_agent_environment(void);

@@ -21,6 +21,7 @@ guest_sources = files(
   'routes.c',
   'run.c',
   'seed.c',
+  'services.c',
   'setup.c',
   'status.c',
   'supervisor.c',
@@ -30,6 +31,7 @@ guest_sources = files(
   'wait.c',
   'websocket.c',
 )
+guest_sources += embed.process(files('services.sh'))
 # Each library that is loaded costs every sandbox memory, used or not.
 guest_dependencies = [lib_dep, cc.find_library('wslay')]
 

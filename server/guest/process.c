@@ -1,6 +1,7 @@
 #include "guest/process.h"
 
 #include "guest/config.h"
+#include "guest/services.h"
 
 #define GRACE_S 3.0
 #define QUICK_EXIT_MS 10000
@@ -101,7 +102,8 @@ static void start_if_due(Process *process)
     if (process->retired || process->clearing || process->backoff || process->state == PROCESS_FAILED)
         return;
 
-    g_auto(GStrv) argv = config_shell(process->command);
+    g_auto(GStrv) argv =
+        process->is_service ? services_server_argv(process->name) : services_client_argv(process->command);
     g_auto(GStrv) env = config_environment(NULL);
     g_autoptr(GError) error = NULL;
     ChildFds fds;
@@ -130,6 +132,7 @@ void process_restart(Process *process, const ManifestProcess *spec)
 {
     str_set(&process->command, spec->command);
     process->port = spec->port;
+    process->is_service = spec->is_service;
     process->quick_exits = 0;
     g_clear_pointer(&process->backoff, call_cancel);
     clear_run(process);
@@ -157,6 +160,7 @@ Process *process_new(const ManifestProcess *spec, void (*on_change)(Process *pro
         .name = g_strdup(spec->name),
         .command = g_strdup(spec->command),
         .port = spec->port,
+        .is_service = spec->is_service,
         .log = process_log_new(spec->name),
         .on_change = on_change,
     };
@@ -182,7 +186,7 @@ cJSON *process_to_json(const Process *process)
     cJSON *json = cJSON_CreateObject();
 
     json_add_string(json, "name", process->name);
-    json_add_string(json, "kind", process->port ? "web" : "worker");
+    json_add_string(json, "kind", process->port ? "web" : (process->is_service ? "service" : "worker"));
     json_add_bool(json, "running", process->state == PROCESS_RUNNING);
     json_add_string(json, "state", STATE_NAMES[process->state]);
     if (process->child)

@@ -19,6 +19,7 @@ struct Process {
     char *name;
     char *command;
     int port;
+    bool is_service;
     ProcessState state;
     int restarts;
     ProcessLog *log;

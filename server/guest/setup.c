@@ -14,7 +14,7 @@ static void on_seeded(void *data, const GError *error)
 {
     seeding = NULL;
     started = !error;
-    if (started && !release_is_unbuilt())
+    if (started && !release_must_wait())
         supervisor_start();
     waiters_finish(&callers, error);
 }

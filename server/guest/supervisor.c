@@ -3,6 +3,7 @@
 #include "guest/config.h"
 #include "guest/health.h"
 #include "guest/manifest_file.h"
+#include "guest/services.h"
 #include "guest/status.h"
 #include "guest/wait.h"
 
@@ -97,7 +98,8 @@ bool supervisor_is_healthy(void)
     if (supervisor_preview_status() != PREVIEW_NONE)
         return supervisor_preview_status() == PREVIEW_READY;
     for (GList *link = processes.head; link; link = link->next)
-        if (((Process *)link->data)->state == PROCESS_RUNNING)
+        if (((Process *)link->data)->state == PROCESS_RUNNING &&
+            (!((Process *)link->data)->is_service || link == processes.head))
             return true;
     return false;
 }
@@ -160,7 +162,7 @@ static bool must_restart(const Process *process, const ManifestProcess *spec, Re
         return !should_stay_idle(spec);
     if (restart == RESTART_AFTER_TASK)
         return spec->restart_after_task || process->state != PROCESS_RUNNING;
-    return restart == RESTART_ALL;
+    return restart == RESTART_ALL && !spec->is_service;
 }
 
 /* A process that is to be idle is made anew. */
@@ -217,6 +219,8 @@ static void reload(Restart restart)
         adopt(g_steal_pointer(&next));
     else
         manifest_error = g_strconcat(MANIFEST_FILE ": ", next->errors->pdata[0], NULL);
+    if (manifest && services_adopt(manifest))
+        restart = RESTART_ALL;
 
     for (GList *link = processes.head; link; link = link->next) {
         Process *process = link->data;
@@ -250,8 +254,9 @@ void supervisor_restart_process(Process *process)
 
 void supervisor_start(void)
 {
+    if (!active)
+        manifest_file_watch(supervisor_reload);
     active = true;
-    manifest_file_watch(supervisor_reload);
     supervisor_reload();
 }
 
@@ -328,7 +333,7 @@ Call *supervisor_build(RunDoneFn *done, void *data)
         return NULL;
     }
 
-    g_auto(GStrv) argv = config_shell(manifest->build_command);
+    g_auto(GStrv) argv = services_client_argv(manifest->build_command);
     Build *build = g_new(Build, 1);
     RunSpec spec = {
         .child = {.argv = (const char **)argv, .io = CHILD_MERGED},

@@ -14,7 +14,7 @@ typedef enum {
 
 const char *preview_status_name(PreviewStatus status);
 
-/* Once the home is seeded. */
+/* Once the home is seeded. A second call only reloads. */
 void supervisor_start(void);
 /* For the guest's shutdown: nothing is started or signalled any more. */
 void supervisor_stop(void);

@@ -12,6 +12,12 @@
 #define MAX_NAME_LENGTH 64
 #define MAX_MESSAGES 50
 
+const ManifestService MANIFEST_SERVICES[] = {
+    {"postgres", "DATABASE_URL", "postgresql://sandbox@127.0.0.1:5432/app"},
+    {"redis", "REDIS_URL", "redis://127.0.0.1:6379"},
+    {0},
+};
+
 typedef struct {
     Manifest *manifest;
     const YamlSource *source; /* NULL for a missing file */
@@ -246,6 +252,35 @@ static void read_workers(const Parser *parser, const cJSON *workers)
             read_worker(parser, worker);
 }
 
+static void read_service(const Parser *parser, const cJSON *item)
+{
+    const char *text = yaml_source_text(parser->source, item) ?: "";
+    const char *name = g_ascii_strcasecmp(text, "postgresql") == 0 ? "postgres" : text;
+    const ManifestService *service = MANIFEST_SERVICES;
+
+    while (service->name && g_ascii_strcasecmp(service->name, name) != 0)
+        service++;
+    if (!service->name) {
+        REFUSE(parser, item, "a service is 'postgres' or 'redis', not '%.100s'", text);
+    } else if (manifest_find(parser->manifest, service->name)) {
+        REFUSE(parser, item, "another process already has the name '%s'", service->name);
+    } else {
+        add_process(parser, NULL, service->name, "")->is_service = true;
+        parser->manifest->has_services = true;
+    }
+}
+
+static void read_services(const Parser *parser, const cJSON *services)
+{
+    const cJSON *item = NULL;
+
+    if (services && !cJSON_IsArray(services))
+        REFUSE(parser, services, "'services' must be a list, such as [postgres, redis]");
+    else
+        cJSON_ArrayForEach (item, services)
+            read_service(parser, item);
+}
+
 static void read_build(const Parser *parser, const cJSON *build)
 {
     static const char *const KEYS[] = {"command", "timeout_seconds", NULL};
@@ -299,24 +334,29 @@ static void read_release(const Parser *parser, const cJSON *section)
         REFUSE(parser, field(section, "static"), "a release has either 'command' or 'static'");
 }
 
-static cJSON *workers_to_json(const Manifest *manifest)
+void manifest_add_workers_and_services(const Manifest *manifest, cJSON *json)
 {
-    cJSON *workers = cJSON_CreateArray();
+    cJSON *workers = cJSON_AddArrayToObject(json, "workers");
+    cJSON *services = manifest->has_services ? cJSON_AddArrayToObject(json, "services") : NULL;
 
     for (guint i = manifest->web ? 1 : 0; i < manifest->processes->len; i++) {
         const ManifestProcess *process = manifest->processes->pdata[i];
-        cJSON *worker = cJSON_CreateObject();
 
+        if (process->is_service) {
+            json_add_string(services, NULL, process->name);
+            continue;
+        }
+
+        cJSON *worker = cJSON_CreateObject();
         json_add_string(worker, "name", process->name);
         json_add_string(worker, "command", process->command);
         json_add(workers, NULL, worker);
     }
-    return workers;
 }
 
 static void read_root(const Parser *parser, const cJSON *root)
 {
-    static const char *const KEYS[] = {"version", "web", "build", "workers", "release", NULL};
+    static const char *const KEYS[] = {"version", "web", "build", "workers", "services", "release", NULL};
     Manifest *manifest = parser->manifest;
     const cJSON *web = field(root, "web");
     const cJSON *workers = field(root, "workers");
@@ -334,9 +374,10 @@ static void read_root(const Parser *parser, const cJSON *root)
     if (web || !workers)
         read_web(parser, web);
     read_workers(parser, workers);
+    read_services(parser, field(root, "services"));
     read_build(parser, field(root, "build"));
     read_release(parser, field(root, "release"));
-    json_add(manifest->declared, "workers", workers_to_json(manifest));
+    manifest_add_workers_and_services(manifest, manifest->declared);
 
     if (parser->source && !web && !workers)
         WARN(parser, root, "there is neither 'web' nor 'workers', so the default web app runs");
@@ -414,6 +455,6 @@ cJSON *manifest_to_validation(const Manifest *manifest)
         json_add_int(web, "port", manifest->web->port);
         json_add_string(web, "health_path", manifest->web->health_path);
     }
-    json_add(effective, "workers", workers_to_json(manifest));
+    manifest_add_workers_and_services(manifest, effective);
     return validation;
 }

@@ -15,9 +15,19 @@ typedef struct {
     char *name;
     char *command;
     bool restart_after_task;
+    bool is_service;   /* then `name` is one of MANIFEST_SERVICES, and `command` is empty */
     int port;          /* 0 for a worker */
     char *health_path; /* NULL for a worker */
 } ManifestProcess;
+
+typedef struct {
+    const char *name;
+    const char *variable; /* which the app finds `url` in */
+    const char *url;
+} ManifestService;
+
+/* Ends with {0}. */
+extern const ManifestService MANIFEST_SERVICES[];
 
 /* The `release` section. What it leaves out is NULL. */
 typedef struct {
@@ -31,10 +41,11 @@ typedef struct {
 } ManifestRelease;
 
 typedef struct {
-    GPtrArray *errors;          /* of "line N: ..."; if there are any, the rest must not be run */
-    GPtrArray *warnings;        /* likewise */
-    bool is_default;            /* there was no file, or nothing in it */
-    GPtrArray *processes;       /* of ManifestProcess: the web process, if any, then the workers */
+    GPtrArray *errors;    /* of "line N: ..."; if there are any, the rest must not be run */
+    GPtrArray *warnings;  /* likewise */
+    bool is_default;      /* there was no file, or nothing in it */
+    GPtrArray *processes; /* of ManifestProcess: the web process, if any, the workers, the services */
+    bool has_services;
     const ManifestProcess *web; /* or NULL */
     char *build_command;        /* "" for none */
     int build_timeout_s;
@@ -57,5 +68,7 @@ const ManifestProcess *manifest_find(const Manifest *manifest, const char *name)
 /* Whether a process may have this name: [A-Za-z0-9_-]{1,64}. */
 bool manifest_is_name(const char *text);
 
+/* Adds `workers` and, if there are any, `services`, in the file's form. */
+void manifest_add_workers_and_services(const Manifest *manifest, cJSON *json);
 /* {valid, errors, warnings, parsed?, effective?} */
 cJSON *manifest_to_validation(const Manifest *manifest);

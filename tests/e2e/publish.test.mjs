@@ -1,10 +1,11 @@
 import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { existsSync } from 'node:fs';
-import { before, describe, test } from 'node:test';
+import { describe, test } from 'node:test';
 import {
-  api, createApp, createTenant, eventually, otherTenant, preview, request, restartStack, sh, startApp, timeline,
+  api, createApp, createTenant, eventually, otherTenant, preview, restartStack, sh, startApp, timeline,
 } from '../lib/index.mjs';
+import { publish, statuses, underLoad, visit } from './publish/fixture.mjs';
 
 // Counts its visits in the data folder, a line each.
 const SERVER = `
@@ -19,10 +20,6 @@ createServer(({ url }, response) => {
 
 const RELEASE = { build: 'cp version built', command: 'exec node server.mjs', migration: 'echo migrated >> store/rows', data: './store/' };
 
-const visit = (url, path = '/', edge = process.env.EDGE) => request(edge, path, { headers: { host: new URL(url).host } });
-const publish = async (app, fields = {}, owner = api) => (await owner.post(`${app.path}/publish`, fields, { expect: 201, timeout: 300_000 })).body;
-const statuses = async (app) => (await api.get(`${app.path}/releases`)).body.releases.map(({ status }) => status);
-
 async function createProject(t, owner = api, fields = {}) {
   const app = await createApp(t, {}, owner);
   const id = await startApp(app, { template: 'blank', egress: { mode: 'none' }, ...fields }, owner);
@@ -34,25 +31,6 @@ async function createProject(t, owner = api, fields = {}) {
   await edit('one');
   return { app, id, edit };
 }
-
-/** Visits from four clients until `work` is done; every visit must succeed. Resolves with their number. */
-async function underLoad(url, work) {
-  let running = true;
-  const replies = [];
-  const clients = Array.from({ length: 4 }, async () => {
-    while (running) {
-      replies.push(await visit(url, '/add'));
-      await new Promise((resolve) => setTimeout(resolve, 20));
-    }
-  });
-  await work().finally(() => (running = false));
-  await Promise.all(clients);
-  assert.deepEqual(replies.filter(({ status }) => status !== 200).map(({ text }) => text), []);
-  return replies.length;
-}
-
-// Traefik reads its route files up to two seconds after the server has written them.
-before(() => eventually(async () => assert.match((await visit(`http://app-${'0'.repeat(26)}.preview.localhost`)).text, /Nothing is served/)));
 
 describe('publishing', { concurrency: 2 }, () => {
   test('every web preset publishes unedited, with no network and no dev server', async (t) => {

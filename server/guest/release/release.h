@@ -3,5 +3,6 @@
 
 #include "lib/base.h"
 
-/* It is one, and has not been built: its sandbox.yaml still names the development server. */
-bool release_is_unbuilt(void);
+/* It is one, and may not run yet: its sandbox.yaml still names the development server, or another release
+ * has the databases. */
+bool release_must_wait(void);
