@@ -58,15 +58,9 @@ static bool patch_app(Request *req, GError **error)
     return app && request_reply_json(req, 200, app_to_json(app));
 }
 
-static void on_deleted(void *data, const GError *error)
-{
-    if (request_resume(data, error))
-        request_reply_empty(data, 204);
-}
-
 static bool delete_app(Request *req, GError **error)
 {
-    return request_await(req, app_delete(req->app, on_deleted, req));
+    return request_await(req, app_delete(req->app, call_reply_empty, req));
 }
 
 static bool create_sandbox(Request *req, GError **error)
@@ -142,7 +136,7 @@ static bool save_config(Request *req, GError **error)
 static bool delete_config(Request *req, GError **error)
 {
     return app_config_delete(req->app, request_param(req, "key"), error) &&
-           request_await(req, app_config_deliver(req->app, on_deleted, req));
+           request_await(req, app_config_deliver(req->app, call_reply_empty, req));
 }
 
 static bool get_manifest(Request *req, GError **error)

@@ -85,7 +85,7 @@ static bool get_settings(Request *req, GError **error)
     json_add_string(settings_group(json, "runtime"), "base_image", config.image);
     json_add_string(settings_group(json, "egress"), "mode", "public");
     json_add(json, "presets", json_copy(presets_all()));
-    json_add_bool(capabilities, "snapshots", false);
+    json_add_bool(capabilities, "snapshots", true);
     json_add_bool(capabilities, "config_secrets", true);
     json_add_bool(capabilities, "templates", true);
     json_add_bool(capabilities, "forward_auth", true);

@@ -601,6 +601,7 @@ paths:
         default: { $ref: "#/components/responses/Error" }
     delete:
       operationId: deleteSandbox
+      parameters: [{ $ref: "#/components/parameters/NamedSnapshots" }]
       summary: Delete a sandbox and erase its workspace
       responses:
         "204": { description: "Deleted, or there was no such sandbox" }
@@ -1120,6 +1121,306 @@ paths:
               schema: { $ref: "#/components/schemas/Domain" }
         default: { $ref: "#/components/responses/Error" }
 
+  # Snapshots, forks and attempts
+  /v1/snapshots:
+    post:
+      operationId: createSnapshot
+      summary: Snapshot a running or sleeping sandbox
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [source_sandbox_id, name]
+              properties:
+                source_sandbox_id: { type: string }
+                name: { type: string }
+      responses:
+        "201":
+          description: The snapshot
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Snapshot" }
+        default: { $ref: "#/components/responses/Error" }
+    get:
+      operationId: listSnapshots
+      summary: List the tenant's snapshots
+      parameters:
+        - { name: limit, in: query, schema: { type: integer, minimum: 1, maximum: 500, default: 500 } }
+        - { name: cursor, in: query, schema: { type: string } }
+      responses:
+        "200":
+          description: Newest first
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/SnapshotPage" }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/snapshots/imports:
+    post:
+      operationId: importSnapshot
+      summary: Begin a snapshot from an archive
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [name, size]
+              properties:
+                name: { type: string }
+                size: { type: integer, minimum: 1, description: The archive's length in bytes }
+                app_id: { type: string }
+                disk_mb: { type: integer, minimum: 16, description: "The most that it may unpack to; by default a new sandbox's limit" }
+      responses:
+        "201":
+          description: It waits for the archive
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Snapshot" }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/snapshots/{snapshot}:
+    parameters: [{ $ref: "#/components/parameters/Snapshot" }]
+    get:
+      operationId: getSnapshot
+      summary: Read a snapshot
+      responses:
+        "200":
+          description: The snapshot
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Snapshot" }
+        default: { $ref: "#/components/responses/Error" }
+    delete:
+      operationId: deleteSnapshot
+      summary: Erase a snapshot
+      responses:
+        "204": { description: Done }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/snapshots/{snapshot}/archive:
+    parameters: [{ $ref: "#/components/parameters/Snapshot" }]
+    put:
+      operationId: uploadSnapshotPart
+      summary: Send the next part of an import's archive
+      parameters:
+        - { name: offset, in: query, schema: { type: integer, minimum: 0, default: 0 } }
+      requestBody:
+        content:
+          application/octet-stream: {}
+      responses:
+        "200":
+          description: After the last part it is ready
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Snapshot" }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/snapshots/{snapshot}/export:
+    parameters: [{ $ref: "#/components/parameters/Snapshot" }]
+    get:
+      operationId: exportSnapshot
+      summary: Download a snapshot as one archive
+      description: It needs the scope write.
+      responses:
+        "200":
+          description: A tar.gz
+          content:
+            application/gzip: {}
+        default: { $ref: "#/components/responses/Error" }
+  /v1/apps/{id}/snapshots:
+    parameters: [{ $ref: "#/components/parameters/Id" }]
+    get:
+      operationId: listAppSnapshots
+      summary: List an app's snapshots
+      parameters:
+        - { name: limit, in: query, schema: { type: integer, minimum: 1, maximum: 500, default: 500 } }
+        - { name: cursor, in: query, schema: { type: string } }
+      responses:
+        "200":
+          description: Newest first
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/SnapshotPage" }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/apps/{id}/restore:
+    parameters: [{ $ref: "#/components/parameters/Id" }]
+    post:
+      operationId: restoreApp
+      summary: Replace the app's sandbox with one made from a snapshot
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [snapshot_id]
+              properties:
+                snapshot_id: { type: string }
+      responses:
+        "201":
+          description: The new sandbox
+          content:
+            application/json:
+              schema: { allOf: [{ $ref: "#/components/schemas/Row" }, { $ref: "#/components/schemas/Undoable" }] }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/apps/{id}/fork:
+    parameters: [{ $ref: "#/components/parameters/Id" }]
+    post:
+      operationId: forkApp
+      summary: Make a new app from a snapshot or from the current sandbox
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                snapshot_id: { type: string }
+                name: { type: string }
+      responses:
+        "201":
+          description: The new app
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/AppFork" }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/sandboxes/{id}/snapshots:
+    parameters: [{ $ref: "#/components/parameters/Id" }]
+    get:
+      operationId: listSandboxSnapshots
+      summary: List a sandbox's snapshots
+      parameters:
+        - { name: limit, in: query, schema: { type: integer, minimum: 1, maximum: 500, default: 500 } }
+        - { name: cursor, in: query, schema: { type: string } }
+      responses:
+        "200":
+          description: Newest first
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/SnapshotPage" }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/sandboxes/{id}/disk:
+    parameters: [{ $ref: "#/components/parameters/Id" }]
+    get:
+      operationId: getDiskUse
+      summary: Measure a sandbox's disk use now
+      responses:
+        "200":
+          description: The use
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/DiskUse" }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/sandboxes/{id}/restore:
+    parameters: [{ $ref: "#/components/parameters/Id" }]
+    post:
+      operationId: restoreSandbox
+      summary: Replace the sandbox with one made from a snapshot
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [snapshot_id]
+              properties:
+                snapshot_id: { type: string }
+      responses:
+        "201":
+          description: The new sandbox
+          content:
+            application/json:
+              schema: { allOf: [{ $ref: "#/components/schemas/Sandbox" }, { $ref: "#/components/schemas/Undoable" }] }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/sandboxes/{id}/fork:
+    parameters: [{ $ref: "#/components/parameters/Id" }]
+    post:
+      operationId: forkSandbox
+      summary: Make a sandbox with this one's home and settings
+      requestBody:
+        content:
+          application/json:
+            schema:
+              allOf:
+                - { $ref: "#/components/schemas/SandboxFields" }
+                - type: object
+                  properties:
+                    threads: { type: boolean, default: false, description: Also copy the open threads and their tasks }
+      responses:
+        "201":
+          description: The fork
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Sandbox" }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/sandboxes/{id}/attempts:
+    parameters: [{ $ref: "#/components/parameters/Id" }]
+    post:
+      operationId: startAttempts
+      summary: Try several prompts at once, each in a fork
+      description: Any other field of a task is the default for each prompt.
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [prompts]
+              additionalProperties: true
+              properties:
+                prompts:
+                  type: array
+                  minItems: 1
+                  maxItems: 8
+                  items: { type: [string, object], additionalProperties: true, description: A prompt or the fields of a task }
+      responses:
+        "201":
+          description: The forks run their tasks
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/AttemptSet" }
+        default: { $ref: "#/components/responses/Error" }
+    get:
+      operationId: listAttemptSets
+      summary: List the sets that are neither kept nor discarded
+      responses:
+        "200":
+          description: Newest first
+          content:
+            application/json:
+              schema: { type: object, required: [attempt_sets], properties: { attempt_sets: { type: array, items: { $ref: "#/components/schemas/AttemptSet" } } } }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/sandboxes/{id}/attempts/{set}:
+    parameters: [{ $ref: "#/components/parameters/Id" }, { $ref: "#/components/parameters/AttemptSet" }]
+    get:
+      operationId: getAttemptSet
+      summary: Report on each attempt
+      responses:
+        "200":
+          description: The set
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/AttemptSet" }
+        default: { $ref: "#/components/responses/Error" }
+    delete:
+      operationId: discardAttemptSet
+      summary: Erase the set's forks
+      responses:
+        "204": { description: Done }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/sandboxes/{id}/attempts/{set}/keep:
+    parameters: [{ $ref: "#/components/parameters/Id" }, { $ref: "#/components/parameters/AttemptSet" }]
+    post:
+      operationId: keepAttempt
+      summary: Replace the sandbox with one attempt, and erase the others
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [sandbox_id]
+              properties:
+                sandbox_id: { type: string }
+      responses:
+        "200":
+          description: The attempt's sandbox
+          content:
+            application/json:
+              schema: { allOf: [{ $ref: "#/components/schemas/Sandbox" }, { $ref: "#/components/schemas/Undoable" }] }
+        default: { $ref: "#/components/responses/Error" }
   # Sandboxes, unversioned
   /sandbox:
     post:
@@ -1170,6 +1471,7 @@ paths:
         default: { $ref: "#/components/responses/PlainError" }
     delete:
       operationId: deleteRow
+      parameters: [{ $ref: "#/components/parameters/NamedSnapshots" }]
       summary: Delete a sandbox but keep its workspace for a create with the same id and external user
       responses:
         "204": { description: Deleted }
@@ -1178,6 +1480,7 @@ paths:
     parameters: [{ $ref: "#/components/parameters/Id" }]
     post:
       operationId: purgeRow
+      parameters: [{ $ref: "#/components/parameters/NamedSnapshots" }]
       summary: Delete a sandbox and erase its workspace, or erase a kept workspace
       responses:
         "200":
@@ -1222,6 +1525,7 @@ paths:
     parameters: [{ name: user_id, in: path, required: true, schema: { type: string } }]
     post:
       operationId: purgeExternalUser
+      parameters: [{ $ref: "#/components/parameters/NamedSnapshots" }]
       summary: Erase an external user's sandboxes and kept workspaces
       responses:
         "200": { $ref: "#/components/responses/Purged" }
@@ -1230,6 +1534,7 @@ paths:
     parameters: [{ name: project_id, in: path, required: true, schema: { type: string } }]
     post:
       operationId: purgeExternalProject
+      parameters: [{ $ref: "#/components/parameters/NamedSnapshots" }]
       summary: Erase an external project's sandboxes and kept workspaces
       responses:
         "200": { $ref: "#/components/responses/Purged" }
@@ -2640,6 +2945,9 @@ components:
     KeyOwner: { name: key_owner, in: query, description: Whose key paid for the calls, schema: { enum: [tenant, operator] } }
     Agent: { name: agent, in: path, required: true, schema: { type: string } }
     Task: { name: task, in: path, required: true, schema: { type: string } }
+    Snapshot: { name: snapshot, in: path, required: true, schema: { type: string } }
+    AttemptSet: { name: set, in: path, required: true, schema: { type: string } }
+    NamedSnapshots: { name: snapshots, in: query, description: What becomes of the named snapshots, schema: { enum: [keep, delete], default: keep } }
     Thread: { name: thread, in: path, required: true, schema: { type: string } }
     Id: { name: id, in: path, required: true, schema: { type: string } }
     Since:
@@ -3029,6 +3337,75 @@ components:
         created_id: { type: string }
         client_ip: { type: string }
         request_id: { type: string }
+    Snapshot:
+      type: object
+      required: [id, name, status, kind, base_image, visibility, created_at]
+      properties:
+        id: { type: string }
+        name: { type: string }
+        status: { enum: [uploading, creating, ready] }
+        kind: { enum: [named, undo] }
+        sandbox_id: { type: string, description: "Its source or the sandbox that replaced that, while there is one" }
+        source_sandbox_id: { type: string }
+        source_app_id: { type: string }
+        base_image: { type: string }
+        visibility: { const: private }
+        size_bytes: { type: integer, description: "All its data, shared or not" }
+        received_bytes: { type: integer, description: While it is uploading }
+        created_at: { $ref: "#/components/schemas/Time" }
+    SnapshotPage:
+      type: object
+      required: [snapshots]
+      properties:
+        snapshots: { type: array, items: { $ref: "#/components/schemas/Snapshot" } }
+        next_cursor: { type: string }
+    Undoable:
+      type: object
+      properties:
+        undo_snapshot_id: { type: string, description: The sandbox that was replaced; restore it to undo }
+    AppFork:
+      type: object
+      required: [app]
+      properties:
+        app: { $ref: "#/components/schemas/App" }
+        sandbox: { $ref: "#/components/schemas/Row" }
+        sandbox_error: { type: string }
+    DiskUse:
+      type: object
+      required: [workspace_bytes, snapshots, snapshot_bytes, total_bytes]
+      properties:
+        workspace_bytes: { type: integer }
+        snapshots: { type: integer }
+        snapshot_bytes: { type: integer, description: Each counts in full }
+        total_bytes: { type: integer }
+        measured_at: { $ref: "#/components/schemas/Time", description: Absent until the workspace is first measured }
+    AttemptSet:
+      type: object
+      required: [id, sandbox_id, status, cost, created_at, attempts]
+      properties:
+        id: { type: string }
+        sandbox_id: { type: string }
+        status: { enum: [running, finished] }
+        cost: { type: number, description: US dollars }
+        created_at: { $ref: "#/components/schemas/Time" }
+        attempts: { type: array, items: { $ref: "#/components/schemas/Attempt" } }
+    Attempt:
+      type: object
+      required: [index, sandbox_id, task_id, prompt, agent, status, preview_url, diff_url, events_url, cost, task]
+      properties:
+        index: { type: integer }
+        sandbox_id: { type: string }
+        task_id: { type: string }
+        prompt: { type: string }
+        agent: { type: string }
+        status: { enum: [running, succeeded, failed, cancelled] }
+        preview_url: { type: string }
+        diff_url: { type: string, description: A path of this API }
+        events_url: { type: string }
+        verdict: { enum: [passed, failed, skipped], description: Of the checks }
+        cost: { type: number, description: US dollars so far }
+        files_changed: { type: array, items: { type: string } }
+        task: { anyOf: [{ $ref: "#/components/schemas/TaskProgress" }, { $ref: "#/components/schemas/TaskResult" }] }
     TenantPolicy:
       type: object
       description: What the operator lets a tenant do. A cap of -1 does not apply.
@@ -3037,7 +3414,8 @@ components:
         max_awake_sandboxes: { type: integer }
         max_always_on_sandboxes: { type: integer }
         max_memory_mb: { type: integer, description: The sum of its awake sandboxes' limits }
-        max_disk_mb: { type: integer, description: The sum of its sandboxes' limits }
+        max_disk_mb: { type: integer, description: The sum of its sandboxes' limits and its snapshots' sizes }
+        max_snapshots: { type: integer, description: Named ones }
         max_sandbox_cpus: { type: number }
         max_sandbox_memory_mb: { type: integer }
         max_sandbox_disk_mb: { type: integer }
@@ -3072,6 +3450,7 @@ components:
           properties:
             sandboxes: { type: integer }
             awake_sandboxes: { type: integer }
+            snapshots: { type: integer }
             always_on_sandboxes: { type: integer }
             memory_mb: { type: integer }
             disk_mb: { type: integer }
@@ -3269,6 +3648,7 @@ components:
         - type: object
           properties:
             id: { type: string, description: A ULID }
+            from_snapshot: { type: string, description: "Its home, and its settings as the defaults; not with template or git" }
             runtime_preset: { type: string, description: Outranks template }
             template: { type: string, default: react-standard }
             git: { $ref: "#/components/schemas/GitSource", description: Outranks the starter }
@@ -3292,6 +3672,7 @@ components:
       required: [id, status, visibility, idle_policy, limits, egress, created_at, updated_at]
       properties:
         app_id: { type: string }
+        forked_from: { type: string }
         is_release: { type: boolean, description: It runs a published release of that app }
         id: { type: string }
         status: { enum: [creating, running, stopped] }
@@ -3353,6 +3734,7 @@ components:
             profile: { enum: [locked] }
             git: { $ref: "#/components/schemas/Repository", description: The first of `repositories` }
             repositories: { $ref: "#/components/schemas/Repositories" }
+            disk: { $ref: "#/components/schemas/DiskUse" }
             env_names: { type: array, items: { type: string } }
             last_active_at: { $ref: "#/components/schemas/Time" }
             keepalive_until: { $ref: "#/components/schemas/Time" }

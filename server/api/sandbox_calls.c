@@ -4,6 +4,7 @@
 #include "core/idle.h"
 #include "core/lifecycle.h"
 #include "core/reconcile.h"
+#include "core/snapshots.h"
 
 #include <inttypes.h>
 
@@ -125,9 +126,47 @@ static void on_purged(void *data, const GError *error)
     g_free(purge);
 }
 
+/* The filter's tenant stays NULL if snapshots are to stay. */
+static bool read_snapshot_choice(Request *req, SnapshotFilter *filter, GError **error)
+{
+    const char *choice = request_query(req, "snapshots") ?: "keep";
+
+    if (str_equal(choice, "delete"))
+        *filter = (SnapshotFilter){.tenant = req->tenant,
+                                   .sandbox_id = request_param(req, "id"),
+                                   .external_user_id = request_param(req, "user_id"),
+                                   .external_project_id = request_param(req, "project_id")};
+    return filter->tenant || str_equal(choice, "keep") ||
+           FAIL(error, ERROR_INVALID, "'snapshots' must be keep or delete");
+}
+
+void call_reply_empty(void *req, const GError *error)
+{
+    if (request_resume(req, error))
+        request_reply_empty(req, 204);
+}
+
+bool call_delete_keeping_workspace(Request *req, GError **error)
+{
+    SnapshotFilter snapshots = {0};
+
+    if (!read_snapshot_choice(req, &snapshots, error) || !engine_check(error))
+        return false;
+
+    Batch *batch = batch_new();
+    sandbox_delete(req->sandbox, true, NULL, batch_done, batch_add(batch));
+    if (snapshots.tenant)
+        snapshots_delete(&snapshots, NULL, batch_done, batch_add(batch));
+    return request_await(req, batch_wait(batch, call_reply_empty, req));
+}
+
 bool call_purge(Request *req, GPtrArray *sandboxes, PurgedFn *reply, GError **error)
 {
-    if (!sandboxes->len)
+    SnapshotFilter snapshots = {0};
+
+    if (!read_snapshot_choice(req, &snapshots, error))
+        return false;
+    if (!sandboxes->len && !snapshots.tenant)
         return reply(req, 0, 0);
     if (!engine_check(error))
         return false;
@@ -138,9 +177,11 @@ bool call_purge(Request *req, GPtrArray *sandboxes, PurgedFn *reply, GError **er
                      .reply = reply,
                      .freed_bytes = g_rc_box_new0(int64_t),
                      .count = sandboxes->len,
-                     .left = sandboxes->len};
+                     .left = sandboxes->len + (snapshots.tenant != NULL)};
     for (size_t i = 0; i < sandboxes->len; i++)
         sandbox_delete(sandboxes->pdata[i], false, purge->freed_bytes, on_purged, purge);
+    if (snapshots.tenant)
+        snapshots_delete(&snapshots, purge->freed_bytes, on_purged, purge);
     return request_await(req, &purge->call);
 }
 

@@ -16,11 +16,18 @@ GPtrArray *call_search(Request *req, SandboxFilter filter, GError **error);
  * `next`. */
 bool call_with_fresh_status(Request *req, HandlerFn *next, GError **error);
 
-/* Erases these sandboxes and their workspaces, then calls `reply`. */
+/* Erases these sandboxes and their workspaces, then calls `reply`. With the query snapshots=delete, this and
+ * the next two also take the snapshots of what the path names. */
 typedef bool PurgedFn(Request *req, int64_t count, int64_t freed_bytes);
 bool call_purge(Request *req, GPtrArray *sandboxes, PurgedFn *reply, GError **error);
 /* The same for the id in the path, which may be unknown, or a kept workspace's. */
 bool call_purge_one(Request *req, PurgedFn *reply, GError **error);
+
+/* Deletes req->sandbox, but keeps its workspace. */
+HandlerFn call_delete_keeping_workspace;
+
+/* A DoneFn that answers 204. */
+void call_reply_empty(void *req, const GError *error);
 
 HandlerFn call_keepalive;
 

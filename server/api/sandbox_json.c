@@ -1,5 +1,6 @@
 #include "api/sandbox_json.h"
 
+#include "core/disk_use.h"
 #include "core/guest.h"
 #include "core/idle.h"
 #include "core/repositories.h"
@@ -117,6 +118,7 @@ static cJSON *shared_fields(const Sandbox *sandbox)
     json_add_string(json, "visibility", record->private ? "private" : "public");
     json_add_string(json, "idle_policy", record->always_on ? "always_on" : "sleep");
     json_add_string(json, "app_id", record->app_id);
+    json_add_string(json, "forked_from", record->forked_from);
     json_add(json, "is_release", record->is_release ? cJSON_CreateTrue() : NULL);
     json_add_string(json, "external_user_id", record->external_user_id);
     json_add_string(json, "external_project_id", record->external_project_id);
@@ -176,6 +178,7 @@ cJSON *sandbox_to_json(const Sandbox *sandbox)
     json_add_string(json, "template", *record->template ? record->template : "blank");
     json_add_string(json, "profile", "locked");
     repositories_describe(record->repositories, json);
+    json_add(json, "disk", disk_use_describe(sandbox));
     json_add(json, "env_names", env_names(record));
     json_add_time(json, "last_active_at", record->last_active_at);
     json_add_time(json, "keepalive_until", record->keepalive_until > now_ms() ? record->keepalive_until : 0);

@@ -52,18 +52,6 @@ static bool get_sandbox(Request *req, GError **error)
     return call_with_fresh_status(req, describe_sandbox, error);
 }
 
-static void on_deleted(void *data, const GError *error)
-{
-    if (request_resume(data, error))
-        request_reply_empty(data, 204);
-}
-
-static bool delete_keeping_workspace(Request *req, GError **error)
-{
-    return engine_check(error) &&
-           request_await(req, sandbox_delete(req->sandbox, true, NULL, on_deleted, req));
-}
-
 static bool reply_purged(Request *req, int64_t count, int64_t freed_bytes)
 {
     cJSON *json = cJSON_CreateObject();
@@ -120,7 +108,7 @@ const Route UNVERSIONED_ROUTES[] = {
     {"POST", "/sandbox", ACCESS_WRITE, create_sandbox, 0},
     {"GET", "/sandboxes", ACCESS_READ, list_sandboxes, 0},
     {"GET", "/sandbox/{id}", ACCESS_READ, get_sandbox, 0},
-    {"DELETE", "/sandbox/{id}", ACCESS_WRITE, delete_keeping_workspace, 0},
+    {"DELETE", "/sandbox/{id}", ACCESS_WRITE, call_delete_keeping_workspace, 0},
     {"POST", "/sandbox/{id}/purge", ACCESS_WRITE, purge_sandbox, ROUTE_ANY_ID},
     {"POST", "/sandbox/{id}/keepalive", ACCESS_WRITE, call_keepalive, 0},
     {"POST", "/sandbox/{id}/exec", ACCESS_WRITE, forward_to_guest, 0},

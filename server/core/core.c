@@ -3,8 +3,10 @@
 #include "core/agent_sets.h"
 #include "core/agents.h"
 #include "core/app_config.h"
+#include "core/attempts.h"
 #include "core/auth.h"
 #include "core/data_dir.h"
+#include "core/disk_use.h"
 #include "core/domains.h"
 #include "core/egress.h"
 #include "core/git_remote.h"
@@ -26,6 +28,7 @@
 #include "core/sandbox.h"
 #include "core/secrets.h"
 #include "core/settings.h"
+#include "core/snapshots.h"
 #include "core/spec.h"
 #include "core/tasks.h"
 #include "core/trust.h"
@@ -47,7 +50,8 @@ static const Module *const MODULES[] = {
     &TASKS_MODULE,        &EGRESS_MODULE,       &TRUST_MODULE,      &SECRETS_MODULE,    &PREVIEW_LOCK_MODULE,
     &PRICES_MODULE,       &USAGE_MODULE,        &TASK_USAGE_MODULE, &APP_CONFIG_MODULE, &APP_DELETE_MODULE,
     &VERIFICATION_MODULE, &GIT_REMOTE_MODULE,   &WEBHOOKS_MODULE,   &AGENT_SETS_MODULE, &LOGINS_MODULE,
-    &RELEASES_MODULE,     &DOMAINS_MODULE,      &LINK_MODULE,       &RECONCILE_MODULE,
+    &RELEASES_MODULE,     &DOMAINS_MODULE,      &SNAPSHOTS_MODULE,  &REPLACE_MODULE,    &ATTEMPTS_MODULE,
+    &DISK_USE_MODULE,     &LINK_MODULE,         &RECONCILE_MODULE,
 };
 
 bool core_check(GError **error)

@@ -7,6 +7,7 @@
 #include "core/quota.h"
 #include "core/reconcile.h"
 #include "core/repositories.h"
+#include "core/snapshots.h"
 #include "core/spec.h"
 
 #define DEFAULT_PORT 3000
@@ -53,12 +54,11 @@ static const char *read_template(const cJSON *fields, const cJSON *app, GError *
     const char *template = NULL;
     const char *preset = NULL;
 
-    if (!json_read_string(fields, "template", 64, &template, error) ||
+    if (!json_read_string(fields, "template", MAX_TEMPLATE_BYTES, &template, error) ||
         !json_read_string(fields, "runtime_preset", 64, &preset, error))
         return NULL;
-    if (template && !g_regex_match_simple("^[a-z0-9-]*$", template, G_REGEX_DOLLAR_ENDONLY, 0))
-        return FAIL_NULL(error, ERROR_INVALID,
-                         "'template' may hold only lower-case letters, digits and dashes");
+    if (template && !spec_check_template(template, error))
+        return NULL;
     if (str_empty(preset) && str_empty(template))
         preset = json_string(app, "runtime_preset");
     if (!str_empty(preset))
@@ -71,7 +71,7 @@ static const char *read_template(const cJSON *fields, const cJSON *app, GError *
 /* Ignoring these would hand over a sandbox other than the one asked for. */
 static bool refuse_unsupported(const cJSON *fields, GError **error)
 {
-    static const char *const UNSUPPORTED[] = {"from_snapshot", "template_path"};
+    static const char *const UNSUPPORTED[] = {"template_path"};
     int profile = 0;
 
     if (json_item(fields, "image"))
@@ -102,25 +102,28 @@ static bool read_repositories(SandboxRecord *record, const cJSON *fields, const 
     return true;
 }
 
-static bool read_record(const CreateRequest *request, const cJSON *app, SandboxRecord *record, GError **error)
+static bool read_record(const CreateRequest *request, const cJSON *app, const cJSON *snapshot,
+                        SandboxRecord *record, GError **error)
 {
     const char *template = read_template(request->fields, app, error);
 
     if (!template || !refuse_unsupported(request->fields, error))
         return false;
-    *record = spec_defaults(template);
-    record->tenant = g_strdup(request->tenant);
-    record->app_id = g_strdup(app_id(app));
+    *record = snapshot ? snapshot_record(snapshot) : spec_defaults(template);
+    str_set(&record->tenant, request->tenant);
+    str_set(&record->app_id, app_id(app));
+    str_set(&record->external_workspace_id, NULL);
     quota_fit_defaults(record);
-    if (request->default_port)
+    if (request->default_port && !snapshot)
         json_add_int(record->ports, NULL, DEFAULT_PORT);
     if (!spec_apply(record, request->fields, error) ||
         !read_external_ids(record, request->fields, app, error) ||
         !create_read_label(request->fields, "memory_high", &record->memory_high, error))
         return false;
-    if (!read_repositories(record, request->fields, app, error))
+    if (!snapshot && !read_repositories(record, request->fields, app, error))
         return false;
-    record->expose_web_port = record->ports->child != NULL;
+    if (!snapshot || json_item(request->fields, "ports"))
+        record->expose_web_port = record->ports->child != NULL;
     if (request->idempotency_key) {
         g_autofree char *text = json_print(request->fields);
 
@@ -133,11 +136,15 @@ static bool read_record(const CreateRequest *request, const cJSON *app, SandboxR
 /* *found stays NULL if there is none. */
 static bool find_first(const char *tenant, SandboxFilter filter, Sandbox **found, GError **error)
 {
-    filter.limit = 1;
     g_autoptr(GPtrArray) list = sandbox_search(tenant, &filter, error);
 
-    if (list && list->len)
-        *found = list->pdata[0];
+    for (size_t i = 0; list && i < list->len && !*found; i++) {
+        Sandbox *sandbox = list->pdata[i];
+
+        /* A fork is purged with its project, but does not stand for it. */
+        if (!sandbox->record.forked_from && !sandbox->record.replaces)
+            *found = sandbox;
+    }
     return list != NULL;
 }
 
@@ -213,15 +220,33 @@ static bool find_app(const CreateRequest *request, cJSON **app, GError **error)
            (str_empty(id) || (*app = store_find_app(request->tenant, id, error)));
 }
 
+/* *snapshot stays NULL if the request names none. */
+static bool find_snapshot(const CreateRequest *request, cJSON **snapshot, GError **error)
+{
+    const char *id = NULL;
+
+    if (!json_read_string(request->fields, "from_snapshot", MAX_LABEL_BYTES, &id, error))
+        return false;
+    if (str_empty(id))
+        return true;
+    if (!str_empty(json_string(request->fields, "template")) ||
+        (json_item(request->fields, "git") && !cJSON_IsNull(json_item(request->fields, "git"))))
+        return FAIL(error, ERROR_INVALID, "'from_snapshot' cannot go with 'template' or 'git'");
+    *snapshot = snapshot_find_ready(request->tenant, id, error);
+    return *snapshot != NULL;
+}
+
 Sandbox *sandbox_create(const CreateRequest *request, CreateOutcome *outcome, GError **error)
 {
     g_auto(SandboxRecord) record = {0};
     g_autoptr(cJSON) app = NULL;
+    g_autoptr(cJSON) snapshot = NULL;
     Sandbox *earlier = NULL;
     const char *id = NULL;
 
     if (!json_read_string(request->fields, "id", MAX_LABEL_BYTES, &id, error) ||
-        !find_app(request, &app, error) || !read_record(request, app, &record, error) ||
+        !find_app(request, &app, error) || !find_snapshot(request, &snapshot, error) ||
+        !read_record(request, app, snapshot, &record, error) ||
         !find_earlier(request, &record, &earlier, outcome, error))
         return NULL;
     if (earlier)
@@ -230,11 +255,13 @@ Sandbox *sandbox_create(const CreateRequest *request, CreateOutcome *outcome, GE
         return FAIL_NULL(error, ERROR_CONFLICT, "the app already has a sandbox");
 
     *outcome = CREATE_NEW;
-    if (str_empty(id))
+    if (str_empty(id) && !snapshot)
         pool_claim(&record);
-    else if (!take_id(&record, id, error))
+    if (!str_empty(id) && !take_id(&record, id, error))
         return NULL;
+    if (snapshot && record.keep_workspace)
+        return FAIL_NULL(error, ERROR_CONFLICT, "the id has a kept workspace; purge it, or take another id");
     if (app && !store_set_app_sandbox(record.tenant, record.app_id, record.id, error))
         return NULL;
-    return sandbox_launch(&record, error);
+    return snapshot ? snapshot_launch(snapshot, &record, error) : sandbox_launch(&record, error);
 }

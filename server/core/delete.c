@@ -1,6 +1,8 @@
 #include "core/lifecycle.h"
 
+#include "core/attempts.h"
 #include "core/reconcile.h"
+#include "core/snapshots.h"
 
 static Call *step_skip_if_done(Transition *transition, GError **error)
 {
@@ -51,7 +53,8 @@ static Call *step_forget(Transition *transition, GError **error)
 
 static const Plan DELETE = {
     .steps = (StepFn *const[]){step_skip_if_done, step_require_engine, step_settle_store,
-                               step_remove_instance, step_delete_home, step_forget, NULL},
+                               step_remove_instance, step_delete_home, step_discard_attempts,
+                               step_delete_undo_snapshots, step_forget, NULL},
     .free_context = g_rc_box_release,
 };
 

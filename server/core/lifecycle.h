@@ -28,6 +28,8 @@ Call *sandbox_drop_instance(Sandbox *sandbox, DoneFn *done, void *data);
 
 /* Changes fields (see core/spec.h) all at once or not at all, live. It wakes nothing. */
 Call *sandbox_update(Sandbox *sandbox, const cJSON *fields, DoneFn *done, void *data);
+/* Brings the instance's limits and egress mode in line with the record. */
+Call *sandbox_reapply(Sandbox *sandbox, DoneFn *done, void *data);
 /* Sends the guest its configuration again: now if it is running, else when it wakes. */
 Call *sandbox_reconfigure(Sandbox *sandbox, DoneFn *done, void *data);
 

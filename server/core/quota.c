@@ -6,7 +6,9 @@
 #include "core/spec.h"
 #include "core/transition.h"
 #include "store/releases.h"
+#include "store/snapshots.h"
 
+#include <math.h>
 #include <sys/statvfs.h>
 
 #define MAX_CAP 1e9
@@ -20,6 +22,7 @@ typedef enum {
     USE_DISK_MB,
     USE_AWAKE,
     USE_MEMORY_MB,
+    USE_SNAPSHOTS,
     USE_KINDS,
 } UseKind;
 
@@ -31,7 +34,7 @@ typedef struct {
 static const char *const CAPS[] = {
     [USE_SANDBOXES] = "max_sandboxes", [USE_ALWAYS_ON] = "max_always_on_sandboxes",
     [USE_DISK_MB] = "max_disk_mb",     [USE_AWAKE] = "max_awake_sandboxes",
-    [USE_MEMORY_MB] = "max_memory_mb",
+    [USE_MEMORY_MB] = "max_memory_mb", [USE_SNAPSHOTS] = "max_snapshots",
 };
 
 double quota_clamp(const char *tenant, const char *cap, double value)
@@ -56,11 +59,13 @@ static bool counts_as_awake(const Sandbox *sandbox)
 /* A deleted sandbox counts for as long as its home is kept. */
 static void add_use(Use *use, const SandboxRecord *record, bool awake)
 {
+    use->of[USE_AWAKE] += awake;
+    use->of[USE_MEMORY_MB] += awake ? (double)record->memory_mb : 0;
+    if (record->replaces)
+        return;
     use->of[USE_SANDBOXES]++;
     use->of[USE_ALWAYS_ON] += record->always_on && record->state < SANDBOX_DELETING;
     use->of[USE_DISK_MB] += (double)record->disk_mb;
-    use->of[USE_AWAKE] += awake;
-    use->of[USE_MEMORY_MB] += awake ? (double)record->memory_mb : 0;
 }
 
 static GPtrArray *sandboxes_of(const char *tenant, GError **error)
@@ -68,14 +73,30 @@ static GPtrArray *sandboxes_of(const char *tenant, GError **error)
     return sandbox_search(tenant, &(SandboxFilter){.with_deleted = true}, error);
 }
 
+static double whole_mb(int64_t bytes)
+{
+    return ceil((double)bytes / MIB);
+}
+
+/* A replacement has the place of the sandbox that it replaces, awake or not. */
+static bool shares_awake_place(const SandboxRecord *record)
+{
+    const Sandbox *replaced = sandbox_lookup(record->replaces);
+
+    return replaced && counts_as_awake(replaced);
+}
+
 static Use use_of(const char *tenant, const GPtrArray *sandboxes)
 {
-    Use use = {.of[USE_DISK_MB] = (double)store_production_mb(tenant)};
+    g_autoptr(cJSON) snapshots = store_snapshot_use(tenant, NULL);
+    Use use = {
+        .of = {[USE_DISK_MB] = (double)store_production_mb(tenant) + whole_mb(json_int(snapshots, "bytes")),
+               [USE_SNAPSHOTS] = json_number(snapshots, "named")}};
 
     for (size_t i = 0; i < sandboxes->len; i++) {
         const Sandbox *sandbox = sandboxes->pdata[i];
 
-        add_use(&use, &sandbox->record, counts_as_awake(sandbox));
+        add_use(&use, &sandbox->record, counts_as_awake(sandbox) && !shares_awake_place(&sandbox->record));
     }
     return use;
 }
@@ -142,7 +163,7 @@ bool quota_check_record(const SandboxRecord *record, GError **error)
 {
     static const SandboxRecord NONE;
     const char *tenant = record->tenant;
-    const Sandbox *stored = sandbox_lookup(record->id);
+    const Sandbox *stored = sandbox_lookup(record->id) ?: sandbox_lookup(record->replaces);
     bool replaces = stored && stored->record.tenant;
     bool awake = replaces && counts_as_awake(stored);
     const SandboxRecord *old = replaces ? &stored->record : &NONE;
@@ -160,6 +181,12 @@ bool quota_check_record(const SandboxRecord *record, GError **error)
                        error) &&
            check_limit(tenant, "max_sandbox_disk_mb", (double)old->disk_mb, (double)record->disk_mb, error) &&
            check_totals(tenant, &before, &after, error);
+}
+
+bool quota_check_snapshots(const char *tenant, int count, int64_t bytes, GError **error)
+{
+    return check_totals(tenant, &(Use){0},
+                        &(Use){.of = {[USE_SNAPSHOTS] = count, [USE_DISK_MB] = whole_mb(bytes)}}, error);
 }
 
 static Sandbox *longest_idle(const char *tenant)
@@ -184,7 +211,7 @@ bool quota_check_wake(const Sandbox *sandbox, Sandbox **idle, GError **error)
     Use wanted = {.of = {[USE_AWAKE] = 1, [USE_MEMORY_MB] = (double)sandbox->record.memory_mb}};
 
     *idle = NULL;
-    if (!tenant)
+    if (!tenant || shares_awake_place(&sandbox->record))
         return true;
     /* No other's sleep helps one that would not fit alone. */
     if (!check_cap(tenant, CAPS[USE_AWAKE], 1, error) ||
@@ -226,6 +253,7 @@ static bool quota_check(GError **error)
     int64_t memory_mb = host.memory_mb / 2;
 
     define_cap(CAPS[USE_SANDBOXES], SETTING_INT, 20);
+    define_cap(CAPS[USE_SNAPSHOTS], SETTING_INT, 50);
     define_cap(CAPS[USE_AWAKE], SETTING_INT, 10);
     define_cap(CAPS[USE_ALWAYS_ON], SETTING_INT, 1);
     define_cap(CAPS[USE_MEMORY_MB], SETTING_INT, (double)memory_mb);

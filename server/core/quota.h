@@ -16,6 +16,10 @@ void quota_fit_defaults(SandboxRecord *record);
  * checked, so a tenant above a lowered quota can still work and shrink. */
 bool quota_check_record(const SandboxRecord *record, GError **error);
 
+/* Whether the tenant may have that many more named snapshots, and that many more bytes in snapshots. Each
+ * counts in full, since its source can come to share nothing with it. */
+bool quota_check_snapshots(const char *tenant, int count, int64_t bytes, GError **error);
+
 /* Whether the sandbox may wake now. If not, *idle is one of the tenant's whose sleep would help, or NULL. */
 bool quota_check_wake(const Sandbox *sandbox, Sandbox **idle, GError **error);
 

@@ -16,9 +16,10 @@ typedef struct {
     /* The rest is not stored. */
     GQueue transitions; /* the first is under way */
     uint64_t transitions_begun;
-    bool draining; /* running, but about to sleep: the gateway holds new requests */
-    bool waking;   /* a wake has its place in the tenant's quota */
-    Id copy_of;    /* while it is created: the sandbox whose home it starts from, or empty */
+    bool draining;            /* running, but about to sleep: the gateway holds new requests */
+    bool waking;              /* a wake has its place in the tenant's quota */
+    Id copy_of;               /* while it is created: the sandbox whose home it starts from, or empty */
+    bool copy_is_of_snapshot; /* and `copy_of` is that snapshot */
     bool paged_out;
     bool instance_absent; /* known to have no container */
     bool guest_current;   /* the guest has this sandbox's present configuration */

@@ -50,6 +50,12 @@ Limits spec_host(void)
     return host;
 }
 
+bool spec_check_template(const char *template, GError **error)
+{
+    return g_regex_match_simple("^[a-z0-9-]*$", template, G_REGEX_DOLLAR_ENDONLY, 0) ||
+           FAIL(error, ERROR_INVALID, "'template' may hold only lower-case letters, digits and dashes");
+}
+
 SandboxRecord spec_defaults(const char *template)
 {
     return (SandboxRecord){

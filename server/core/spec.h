@@ -7,6 +7,7 @@
 #define MIN_CPUS 0.05
 #define MIN_MEMORY_MB 32
 #define MIN_DISK_MB 16
+#define MAX_TEMPLATE_BYTES 64
 
 extern const Module SPEC_MODULE;
 
@@ -16,6 +17,8 @@ Limits spec_host(void);
 extern const char *const SPEC_FIELDS[];
 /* In the order of EgressMode. */
 extern const char *const EGRESS_MODES[];
+
+bool spec_check_template(const char *template, GError **error);
 
 /* A new sandbox with a new id, no tenant and every default. */
 SandboxRecord spec_defaults(const char *template);

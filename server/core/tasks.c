@@ -138,6 +138,13 @@ static bool store_new_task(const char *id, Sandbox *sandbox, const cJSON *fields
     return store_add_task(task, images, error) && txn_commit(txn, error);
 }
 
+bool task_check(Sandbox *sandbox, const cJSON *fields, GError **error)
+{
+    g_autoptr(Txn) never_committed = txn_begin(error);
+
+    return never_committed && store_new_task(id_new().text, sandbox, fields, error);
+}
+
 cJSON *task_submit(Sandbox *sandbox, const cJSON *fields, GError **error)
 {
     Id id = id_new();

@@ -9,6 +9,8 @@ extern const Module TASKS_MODULE;
 
 /* Checks the fields of POST .../tasks, stores the task, and starts or queues it. */
 cJSON *task_submit(Sandbox *sandbox, const cJSON *fields, GError **error);
+/* Only checks them. */
+bool task_check(Sandbox *sandbox, const cJSON *fields, GError **error);
 cJSON *task_find(const Sandbox *sandbox, const char *id, GError **error);
 /* Newest first. `thread_id` and `before`, a task's id, may be NULL. */
 cJSON *task_list(const Sandbox *sandbox, const char *thread_id, const char *before, int limit,

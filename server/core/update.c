@@ -90,10 +90,15 @@ static const Plan RESTORE = {
                                step_restore_limits, NULL},
 };
 
+Call *sandbox_reapply(Sandbox *sandbox, DoneFn *done, void *data)
+{
+    return transition_start(sandbox, &RESTORE, NULL, done, data);
+}
+
 static void finish_update(Transition *transition, const GError *error)
 {
     if (error)
-        transition_start(transition->sandbox, &RESTORE, NULL, NULL, NULL);
+        sandbox_reapply(transition->sandbox, NULL, NULL);
 }
 
 static const Plan UPDATE = {

@@ -1,5 +1,6 @@
 #include "core/lifecycle.h"
 
+#include "core/home_copy.h"
 #include "core/link.h"
 #include "core/pool.h"
 #include "core/pressure.h"
@@ -65,9 +66,10 @@ static Call *step_create_home(Transition *transition, GError **error)
 
     if (sandbox->record.state != SANDBOX_CREATING || !engine_attach(sandbox, error))
         return NULL;
+    if (*sandbox->copy_of.text)
+        return step_copy_home(transition, error);
 
-    const char *source =
-        *sandbox->copy_of.text ? sandbox->copy_of.text : pool_use_starter(sandbox->record.template);
+    const char *source = pool_use_starter(sandbox->record.template);
     return runtime->volume_create(sandbox->record.id, source, sandbox->record.disk_mb, transition_next,
                                   transition);
 }

@@ -11,6 +11,7 @@
 #include "previews.sql.h"
 #include "releases.sql.h"
 #include "sandboxes.sql.h"
+#include "snapshots.sql.h"
 #include "verification.sql.h"
 #include "webhooks.sql.h"
 
@@ -26,10 +27,11 @@ EMBED(webhooks_sql, "server/store/migrations/webhooks.sql");
 EMBED(comments_sql, "server/store/migrations/comments.sql");
 EMBED(agent_sets_sql, "server/store/migrations/agent_sets.sql");
 EMBED(releases_sql, "server/store/migrations/releases.sql");
+EMBED(snapshots_sql, "server/store/migrations/snapshots.sql");
 
 static const char *const MIGRATIONS[] = {
-    sandboxes_sql,    agents_sql, egress_sql,   accounts_sql, previews_sql,   apps_sql,
-    verification_sql, git_sql,    webhooks_sql, comments_sql, agent_sets_sql, releases_sql,
+    sandboxes_sql, agents_sql,   egress_sql,   accounts_sql,   previews_sql, apps_sql,      verification_sql,
+    git_sql,       webhooks_sql, comments_sql, agent_sets_sql, releases_sql, snapshots_sql,
 };
 
 bool store_migrate(GError **error)

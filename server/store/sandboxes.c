@@ -50,6 +50,8 @@ static const Column COLUMNS[] = {
     COLUMN(app_id, TEXT),
     COLUMN(is_release, BOOLEAN),
     COLUMN(repositories, JSON),
+    COLUMN(forked_from, TEXT),
+    COLUMN(replaces, TEXT),
     COLUMN(idempotency_key, TEXT),
     COLUMN(request_hash, TEXT),
     COLUMN(error_message, TEXT),
@@ -137,6 +139,34 @@ static void column_read(SandboxRecord *record, const Column *column, const cJSON
     }
 }
 
+cJSON *sandbox_record_to_json(const SandboxRecord *record)
+{
+    cJSON *row = cJSON_CreateObject();
+
+    for (const Column *column = COLUMNS; column < COLUMNS_END; column++) {
+        SqlArg value = column_value(record, column);
+
+        if (value.type == SQL_ARG_TEXT)
+            json_add_string(row, column->name, value.text);
+        else if (value.type == SQL_ARG_JSON)
+            json_add(row, column->name, json_copy(value.json));
+        else if (value.type == SQL_ARG_INT)
+            json_add_int(row, column->name, value.integer);
+        else
+            json_add_number(row, column->name, value.real);
+    }
+    return row;
+}
+
+SandboxRecord sandbox_record_from_json(const cJSON *row)
+{
+    SandboxRecord record = {0};
+
+    for (const Column *column = COLUMNS; column < COLUMNS_END; column++)
+        column_read(&record, column, row);
+    return record;
+}
+
 static char *upsert_statement(void)
 {
     g_autoptr(GString) names = g_string_new(NULL);
@@ -188,10 +218,8 @@ bool store_load_sandboxes(void (*on_record)(SandboxRecord *record), GError **err
         if (!rows || !rows->child)
             return rows != NULL;
         cJSON_ArrayForEach (row, rows) {
-            g_auto(SandboxRecord) record = {0};
+            g_auto(SandboxRecord) record = sandbox_record_from_json(row);
 
-            for (const Column *column = COLUMNS; column < COLUMNS_END; column++)
-                column_read(&record, column, row);
             str_set(&after, record.id);
             on_record(&record);
         }

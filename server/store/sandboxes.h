@@ -41,6 +41,8 @@ typedef struct {
     char *app_id;
     bool is_release;     /* see core/releases.h */
     cJSON *repositories; /* see core/repositories.h */
+    char *forked_from;
+    char *replaces; /* see core/replace.h */
     char *idempotency_key;
     char *request_hash;
     char *error_message;
@@ -56,6 +58,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SandboxRecord, sandbox_record_clear)
 SandboxRecord sandbox_record_copy(const SandboxRecord *record);
 /* Returns the record and leaves it empty. */
 SandboxRecord sandbox_record_steal(SandboxRecord *record);
+/* As a row, and back. */
+cJSON *sandbox_record_to_json(const SandboxRecord *record);
+SandboxRecord sandbox_record_from_json(const cJSON *row);
 
 bool store_save_sandbox(const SandboxRecord *record, GError **error);
 bool store_delete_sandbox(const char *id, GError **error);

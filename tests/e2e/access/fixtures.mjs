@@ -78,6 +78,24 @@ export const FIXTURES = {
   },
   'config/{key}': { chosen: true, make: async ({ owner, collection }) => (await post(owner, collection, { key: 'COLOUR', value: 'red' })).key },
 
+  'snapshots/{snapshot}': {
+    make: async ({ owner, collection, at }) => {
+      const source = (await at('/v1/sandboxes/{id}')).split('/')[3];
+      return (await post(owner, collection, { source_sandbox_id: source, name: 'A snapshot' })).id;
+    },
+  },
+  // In a thread of its own, since the task of 'tasks/{task}' may be running.
+  'attempts/{set}': {
+    make: async ({ owner, collection }) => {
+      await post(owner, '/v1/agents/claude-code/api-key', { api_key: process.env.MODEL_KEY });
+      const thread = await post(owner, collection.replace(/attempts$/, 'threads'), { agent: 'claude-code' });
+      const set = await post(owner, collection, { prompts: ['go'], thread_id: thread.id });
+      const [{ sandbox_id: fork, task_id: task }] = set.attempts;
+      await post(owner, `/v1/sandboxes/${fork}/tasks/${task}/cancel`, {});
+      return set.id;
+    },
+  },
+
   'comments/{comment}': { make: async ({ owner, collection }) => (await post(owner, collection, { path: 'a.js', body: 'why?' })).id },
   'webhooks/{webhook}': {
     make: async ({ owner, collection }) => (await post(owner, collection, { url: 'http://internet.test/', enabled: false })).id,
@@ -112,6 +130,7 @@ export const INPUTS = {
   },
   'PUT /v1/sandboxes/{id}/files/uploads/{upload}': { query: 'offset=0' },
   'POST /v1/sandboxes/{id}/tasks/{task}/decisions/{decision}': { json: { allow: true } },
+  'POST /v1/sandboxes/{id}/attempts/{set}/keep': { json: { sandbox_id: 'none' } },
   'PATCH /v1/users/{user}': { json: { password: PASSWORD } },
 };
 
