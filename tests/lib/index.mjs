@@ -8,5 +8,6 @@ export * from './git.mjs';
 export * from './http.mjs';
 export * from './sandbox.mjs';
 export * from './serve.mjs';
+export * from './snapshots.mjs';
 export * from './stack.mjs';
 export * from './tasks.mjs';
