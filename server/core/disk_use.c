@@ -96,7 +96,8 @@ static void sweep(void *data, const GError *unused)
 static bool disk_use_start(GError **error)
 {
     refreshes = g_hash_table_new(NULL, NULL);
-    call_after(SWEEP_INTERVAL_S, sweep, NULL);
+    if (!runtime->slow_copies)
+        call_after(SWEEP_INTERVAL_S, sweep, NULL);
     return true;
 }
 

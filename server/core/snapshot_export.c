@@ -83,8 +83,7 @@ static bool check_possible(const char *tenant, GError **error)
         count += str_equal(((const Export *)item->data)->tenant, tenant);
     if (count >= MAX_EXPORTS_PER_TENANT)
         return FAIL(error, ERROR_RATE_LIMITED, "%d exports are under way; wait for one", count);
-    return runtime->volume_export ? engine_check(error)
-                                  : FAIL(error, ERROR_UNSUPPORTED, "this runtime cannot export snapshots");
+    return engine_require(runtime->volume_export, "exporting snapshots", error) && engine_check(error);
 }
 
 Call *export_start(const cJSON *snapshot, ExportDataFn *on_data, DoneFn *done, void *data, GError **error)

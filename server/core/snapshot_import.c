@@ -138,8 +138,8 @@ cJSON *import_begin(const char *tenant, const cJSON *fields, GError **error)
     if (size > settings.disk_mb * (int64_t)MIB)
         return FAIL_NULL(error, ERROR_TOO_LARGE, "the archive is larger than its 'disk_mb', %d MiB",
                          (int)settings.disk_mb);
-    if (!runtime->volume_import)
-        return FAIL_NULL(error, ERROR_UNSUPPORTED, "this runtime cannot import snapshots");
+    if (!engine_require(runtime->volume_import, "importing snapshots", error))
+        return NULL;
 
     int64_t reserved = size + settings.disk_mb * (int64_t)MIB;
     if (!tenant_require_active(tenant, error) || !engine_check(error) || !check_room(tenant, error) ||
