@@ -2,7 +2,8 @@
 import assert from 'node:assert/strict';
 import { randomUUID } from 'node:crypto';
 import { test } from 'node:test';
-import { api, containerOf, createSandbox, eventually, exec, otherTenant, request, run, runTask, sh, stack } from '../lib/index.mjs';
+import { gunzipSync } from 'node:zlib';
+import { api, containerOf, createSandbox, eventually, exec, otherTenant, request, run, runTask, sh, stack, takeSnapshot } from '../lib/index.mjs';
 
 const { DATA_DIR, INTERNET_ADDRESS, MODEL_KEY } = process.env;
 const CORE = randomUUID();
@@ -153,7 +154,11 @@ test('an agent uses it, and no credential is in a container, log, event or store
   }
   const paths = ['', '/secrets', '/egress'].map((rest) => `/v1/sandboxes/${id}${rest}`);
   const replies = await Promise.all([...paths, `${task.path}/events`, '/v1/agents', '/v1/settings'].map((path) => api.get(path, { expect: 200 })));
+  await sh(id, 'env > ~/env.txt');
+  const snapshot = await takeSnapshot(id);
+  const archive = gunzipSync((await api.get(`${snapshot.path}/export`, { expect: 200 })).bytes);
   const places = {
+    snapshot: (await api.get(snapshot.path)).text,
     events,
     api: replies.map(({ text }) => text).join(),
     logs: await stack('logs'),
@@ -168,7 +173,10 @@ test('an agent uses it, and no credential is in a container, log, event or store
 
   // The data directory has the database, the homes and their snapshots. Packages in homes mention private keys.
   const holding = (words, folder) => run('grep', '-rlF', '-D', 'skip', ...words.flatMap((word) => ['-e', word]), folder).catch((error) => error.stdout);
-  assert.notEqual(await holding([placeholder], DATA_DIR), '');
+  assert.ok(archive.includes(placeholder));
+  for (const credential of credentials.slice(0, -1)) assert.ok(!archive.includes(credential), `the snapshot's archive holds ${credential}`);
+  assert.notEqual(await holding([placeholder], `${DATA_DIR}/volumes/snap-${snapshot.id}`), '');
   assert.equal(await holding(credentials.slice(0, -1), DATA_DIR), '');
   assert.equal(await holding(credentials, `${DATA_DIR}/db`), '');
+  await api.delete(snapshot.path, { expect: 204 });
 });
