@@ -43,9 +43,24 @@ find_compose() {
     fi
 }
 
+# The control plane checks and watches what sandboxes mount, and a Compose file cannot hold a list from .env.
+mount_roots_file() {
+    local root roots volumes=
+    IFS=, read -ra roots <<<"$(setting SANDBOXD_MOUNT_ROOTS)"
+    for root in "${roots[@]}"; do
+        read -r root <<<"$root"
+        [[ $root == /?* && -d $root ]] || continue
+        root=${root//\'/\'\'} root=${root//\$/\$\$}
+        volumes+="{ type: bind, source: '$root', target: '$root', read_only: true }, "
+    done
+    echo "services: { sandboxd: { volumes: [ $volumes] } }"
+}
+
 compose() {
+    mount_roots_file >"$ENV_FILE.mounts.yml"
     COMPOSE_PROFILES=$(setting SANDBOXD_EDGE traefik) \
-        "${COMPOSE[@]}" --project-name "$COMPOSE_PROJECT" --env-file "$ENV_FILE" "${COMPOSE_FILES[@]}" "$@"
+        "${COMPOSE[@]}" --project-name "$COMPOSE_PROJECT" --env-file "$ENV_FILE" "${COMPOSE_FILES[@]}" \
+        --file "$ENV_FILE.mounts.yml" "$@"
 }
 
 # containers_of [SERVICE]: the ids of the project's containers, running or not.

@@ -22,6 +22,8 @@ static bool validate_manifest(Request *req, GError **error)
 
 const Route COMMAND_ROUTES[] = {
     {"POST", S "/exec", ACCESS_WRITE, forward_to_guest, ROUTE_NO_SETTLE},
+    {"GET", S "/run", ACCESS_WRITE, forward_socket_to_guest, ROUTE_NO_SETTLE | ROUTE_HOLDS_AWAKE},
+    {"GET", S "/ports/{port}/socket", ACCESS_WRITE, forward_socket_to_guest, 0},
     {"POST", S "/commands", ACCESS_WRITE, forward_to_guest, ROUTE_NO_SETTLE},
     {"GET", S "/commands", ACCESS_READ, forward_to_guest, 0},
     {"GET", S "/commands/{command}", ACCESS_READ, forward_to_guest, 0},

@@ -32,6 +32,7 @@ typedef struct {
     Call *waking;
     Call *revoking;
     StreamSlot *slot;
+    Hold *hold;
     bool upgrading;
     bool closing; /* one side is done; the other gets what is left */
 } Socket;
@@ -47,6 +48,7 @@ static void socket_free(Call *call)
     g_clear_pointer(&socket->waking, call_cancel);
     g_clear_pointer(&socket->revoking, call_cancel);
     g_clear_pointer(&socket->slot, stream_slot_free);
+    g_clear_pointer(&socket->hold, hold_release);
     if (socket->upgrading) /* on_upgraded still comes, and frees the rest */
         return;
     message_clear(&socket->reply);
@@ -253,6 +255,8 @@ static bool connect_to_guest(Request *req, GError **error)
     socket->ending = waiters_add(&req->sandbox->ending, on_sandbox_ended, socket);
     socket->revoking = auth_watch(req->principal, on_revoked, socket);
     socket->slot = g_steal_pointer(&req->stream_slot);
+    if (req->route->flags & ROUTE_HOLDS_AWAKE)
+        socket->hold = sandbox_hold(req->sandbox, HOLD_COMMAND);
     send_handshake(socket);
     return request_await(req, &socket->call);
 }

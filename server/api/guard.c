@@ -8,8 +8,9 @@
 
 /* What a token reaches, under its sandbox's path: the work inside, and nothing about the sandbox itself. */
 static const char *const TOKEN_TOPICS[] = {
-    "commands",        "exec",  "export", "files", "import",   "preview-access", "processes", "runtime",
-    "runtime-inspect", "start", "stats",  "tasks", "terminal", "terminals",      "threads",   NULL,
+    "commands",  "exec",      "export",          "files", "import", "preview-access",
+    "processes", "runtime",   "runtime-inspect", "start", "stats",  "tasks",
+    "terminal",  "terminals", "threads",         "run",   NULL,
 };
 
 bool guard_takes_tokens(const Route *route)
@@ -105,7 +106,8 @@ static bool is_worth_recording(const Request *req, int status)
     if (!req->tenant || status == HTTP_STATUS_TOO_MANY_REQUESTS)
         return false;
     if (req->route->handler == forward_socket_to_guest)
-        return true;
+        return !(req->route->flags & ROUTE_NO_SETTLE) || status == HTTP_STATUS_FORBIDDEN ||
+               (req->principal && principal_acts_for_another(req->principal));
     if (str_equal(req->route->method, "GET"))
         return false;
     if (status == HTTP_STATUS_FORBIDDEN || (req->principal && principal_acts_for_another(req->principal)))

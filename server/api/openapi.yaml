@@ -1883,6 +1883,49 @@ paths:
       responses:
         "101": { description: The WebSocket }
         default: { $ref: "#/components/responses/Error" }
+  /v1/mount-roots:
+    get:
+      operationId: listMountRoots
+      summary: The folders of the host under which the operator's sandboxes may mount paths
+      responses:
+        "200":
+          description: SANDBOXD_MOUNT_ROOTS
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [roots]
+                properties:
+                  roots: { type: array, items: { type: string } }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/sandboxes/{id}/run:
+    parameters: [{ $ref: "#/components/parameters/Id" }]
+    get:
+      operationId: openRun
+      summary: Run a command with its stdin, output and signals on one WebSocket
+      description: >-
+        The first text frame holds cmd, cwd, env, and optionally tty ({cols, rows}) or merge_stderr. Then binary
+        frames are stdin, and text frames are {"eof":true}, {"signal":"SIGINT"} or {"resize":{"cols":N,"rows":N}}.
+        From the server, a binary frame is the byte 1 or 2 and then stdout or stderr; {"taken":N} acknowledges
+        input, of which 1 MiB may be outstanding; an error body says why the command could not run. The close
+        reason is an Exit as JSON. Closing the socket ends the command.
+      responses:
+        "101": { description: The WebSocket }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/sandboxes/{id}/ports/{port}/socket:
+    parameters:
+      - { $ref: "#/components/parameters/Id" }
+      - { name: port, in: path, required: true, schema: { type: integer, minimum: 1, maximum: 65535 } }
+    get:
+      operationId: openPort
+      summary: Connect to a TCP port of the sandbox, exposed or not, over WebSocket
+      description: >-
+        Binary frames carry the bytes. The text frame {"eof":true}, either way, ends that direction.
+      parameters:
+        - { name: wait_s, in: query, description: How long to wait for a listener, schema: { type: integer, minimum: 0, maximum: 25 } }
+      responses:
+        "101": { description: The WebSocket }
+        default: { $ref: "#/components/responses/Error" }
   /v1/sandboxes/{id}/terminals:
     parameters: [{ $ref: "#/components/parameters/Id" }]
     post:
@@ -3654,6 +3697,7 @@ components:
             git: { $ref: "#/components/schemas/GitSource", description: Outranks the starter }
             app_id: { type: string, description: "It becomes this app's sandbox; 409 if that has one" }
             profile: { enum: [locked] }
+            mounts: { $ref: "#/components/schemas/Mounts" }
             memory_high: { type: string, description: "Shown again, with no effect; use limits.memory_mb" }
             external:
               type: object
@@ -3667,6 +3711,18 @@ components:
               properties:
                 id: { type: string }
                 user_id: { type: string }
+    Mounts:
+      type: array
+      maxItems: 64
+      description: >-
+        Paths of the host under SANDBOXD_MOUNT_ROOTS, seen at the same place. Only the operator makes or uses such a
+        sandbox. It runs as the owner of the first path.
+      items:
+        type: object
+        required: [path]
+        properties:
+          path: { type: string }
+          read_only: { type: boolean }
     SandboxBase:
       type: object
       required: [id, status, visibility, idle_policy, limits, egress, created_at, updated_at]
@@ -3735,6 +3791,7 @@ components:
             git: { $ref: "#/components/schemas/Repository", description: The first of `repositories` }
             repositories: { $ref: "#/components/schemas/Repositories" }
             disk: { $ref: "#/components/schemas/DiskUse" }
+            mounts: { $ref: "#/components/schemas/Mounts" }
             env_names: { type: array, items: { type: string } }
             last_active_at: { $ref: "#/components/schemas/Time" }
             keepalive_until: { $ref: "#/components/schemas/Time" }

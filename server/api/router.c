@@ -83,6 +83,15 @@ static bool keep_release_intact(const Request *req, GError **error)
                 "a release cannot be changed; change the app's sandbox and publish again");
 }
 
+/* Whoever uses such a sandbox uses the host's files. */
+static bool keep_mounts_to_operator(const Request *req, GError **error)
+{
+    return !req->sandbox || !req->sandbox->record.mounts || req->principal->role == ROLE_OPERATOR ||
+           (str_equal(req->route->method, "GET") && g_str_has_suffix(req->route->path, "/{id}")) ||
+           FAIL(error, ERROR_FORBIDDEN,
+                "this sandbox has paths of the host mounted, so only the operator uses it");
+}
+
 static bool find_app(Request *req, GError **error)
 {
     if (!g_str_has_prefix(req->route->path, "/v1/apps/{id}"))
@@ -104,8 +113,8 @@ static bool run_route(Request *req, GError **error)
         return false;
     if (!path_matches(req->route->path, request_path(req), req))
         return FAIL(error, ERROR_INVALID, "the path holds a NUL or a broken %% escape");
-    return find_sandbox(req, error) && keep_release_intact(req, error) && find_app(req, error) &&
-           req->route->handler(req, error);
+    return find_sandbox(req, error) && keep_release_intact(req, error) &&
+           keep_mounts_to_operator(req, error) && find_app(req, error) && req->route->handler(req, error);
 }
 
 static bool answer_preflight(Request *req)

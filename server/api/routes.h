@@ -26,6 +26,8 @@ typedef enum {
     ROUTE_PASSIVE = 1 << 2,
     /* request_json takes up to MAX_BODY_BYTES here, and 2 MiB elsewhere. */
     ROUTE_LARGE_JSON = 1 << 3,
+    /* For forward_socket_to_guest: the sandbox stays awake while the socket is open. */
+    ROUTE_HOLDS_AWAKE = 1 << 8,
 } RouteFlags;
 
 /* Either fails with an error, or returns true and has replied or will. */

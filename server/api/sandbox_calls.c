@@ -48,6 +48,7 @@ bool call_create(Request *req, CreateRequest request, SandboxView *view, GError 
     GError *failure = NULL;
 
     request.tenant = req->tenant;
+    request.by_operator = req->principal->role == ROLE_OPERATOR;
     request.idempotency_key = request_header(req, "idempotency-key");
     if (request.idempotency_key &&
         (!*request.idempotency_key || strlen(request.idempotency_key) > MAX_KEY_BYTES ||

@@ -3,6 +3,7 @@
 #include "core/disk_use.h"
 #include "core/guest.h"
 #include "core/idle.h"
+#include "core/mounts.h"
 #include "core/repositories.h"
 #include "core/spec.h"
 #include "core/tasks.h"
@@ -179,6 +180,7 @@ cJSON *sandbox_to_json(const Sandbox *sandbox)
     json_add_string(json, "profile", "locked");
     repositories_describe(record->repositories, json);
     json_add(json, "disk", disk_use_describe(sandbox));
+    json_add(json, "mounts", mounts_to_json(record));
     json_add(json, "env_names", env_names(record));
     json_add_time(json, "last_active_at", record->last_active_at);
     json_add_time(json, "keepalive_until", record->keepalive_until > now_ms() ? record->keepalive_until : 0);

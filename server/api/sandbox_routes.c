@@ -1,6 +1,7 @@
 #include "api/sandbox_calls.h"
 #include "api/sandbox_json.h"
 #include "core/lifecycle.h"
+#include "core/mounts.h"
 #include "core/reconcile.h"
 #include "core/spec.h"
 
@@ -141,7 +142,13 @@ static bool get_stats(Request *req, GError **error)
            engine_check(error) && request_await(req, runtime->usage(req->sandbox->record.id, on_usage, req));
 }
 
+static bool list_mount_roots(Request *req, GError **error)
+{
+    return request_reply_wrapped(req, 200, "roots", mounts_roots());
+}
+
 const Route SANDBOX_ROUTES[] = {
+    {"GET", "/v1/mount-roots", ACCESS_OPERATOR, list_mount_roots, 0},
     {"POST", "/v1/sandboxes", ACCESS_WRITE, create_sandbox, 0},
     {"GET", "/v1/sandboxes", ACCESS_READ, list_sandboxes, 0},
     {"GET", "/v1/sandboxes/{id}", ACCESS_READ, get_sandbox, 0},

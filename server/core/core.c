@@ -14,6 +14,7 @@
 #include "core/idle.h"
 #include "core/link.h"
 #include "core/logins.h"
+#include "core/mounts.h"
 #include "core/origins.h"
 #include "core/passes.h"
 #include "core/password.h"
@@ -51,7 +52,7 @@ static const Module *const MODULES[] = {
     &PRICES_MODULE,       &USAGE_MODULE,        &TASK_USAGE_MODULE, &APP_CONFIG_MODULE, &APP_DELETE_MODULE,
     &VERIFICATION_MODULE, &GIT_REMOTE_MODULE,   &WEBHOOKS_MODULE,   &AGENT_SETS_MODULE, &LOGINS_MODULE,
     &RELEASES_MODULE,     &DOMAINS_MODULE,      &SNAPSHOTS_MODULE,  &REPLACE_MODULE,    &ATTEMPTS_MODULE,
-    &DISK_USE_MODULE,     &LINK_MODULE,         &RECONCILE_MODULE,
+    &DISK_USE_MODULE,     &MOUNTS_MODULE,       &LINK_MODULE,       &RECONCILE_MODULE,
 };
 
 bool core_check(GError **error)

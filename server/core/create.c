@@ -2,6 +2,7 @@
 
 #include "core/apps.h"
 #include "core/lifecycle.h"
+#include "core/mounts.h"
 #include "core/pool.h"
 #include "core/presets.h"
 #include "core/quota.h"
@@ -119,6 +120,8 @@ static bool read_record(const CreateRequest *request, const cJSON *app, const cJ
     if (!spec_apply(record, request->fields, error) ||
         !read_external_ids(record, request->fields, app, error) ||
         !create_read_label(request->fields, "memory_high", &record->memory_high, error))
+        return false;
+    if (!mounts_read(record, request->fields, request->by_operator, error))
         return false;
     if (!snapshot && !read_repositories(record, request->fields, app, error))
         return false;

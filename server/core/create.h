@@ -9,6 +9,7 @@ typedef struct {
     const char *tenant;
     const cJSON *fields; /* the request's body */
     const char *idempotency_key;
+    bool by_operator;
     bool default_port;    /* without `ports`, expose 3000 rather than nothing */
     bool one_per_project; /* a project that has a sandbox gets that one */
 } CreateRequest;

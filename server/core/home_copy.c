@@ -15,6 +15,8 @@ bool home_check_source(const Sandbox *source, GError **error)
 {
     if (source->record.state == SANDBOX_CREATING || source->record.replaces)
         return FAIL(error, ERROR_CONFLICT, "the sandbox is still being created");
+    if (source->record.mounts)
+        return FAIL(error, ERROR_CONFLICT, "a sandbox with paths of the host mounted cannot be copied");
     if (source->record.is_release)
         return FAIL(error, ERROR_CONFLICT, "a release cannot be copied; use the app's sandbox");
     return true;

@@ -35,6 +35,7 @@ core = static_library(
     'lifecycle.c',
     'link.c',
     'logins.c',
+    'mounts.c',
     'origins.c',
     'passes.c',
     'password.c',

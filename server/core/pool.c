@@ -136,7 +136,7 @@ void pool_claim(SandboxRecord *record)
         Pool *pool = &g_array_index(pools, Pool, i);
         const Sandbox *member = g_queue_peek_head(&pool->ready);
 
-        if (!member || record->repositories || !str_equal(pool->template, record->template))
+        if (!member || record->repositories || record->mounts || !str_equal(pool->template, record->template))
             continue;
         if (runtime->fixed_disks && record->disk_mb != member->record.disk_mb)
             return;

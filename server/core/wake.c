@@ -2,6 +2,7 @@
 
 #include "core/home_copy.h"
 #include "core/link.h"
+#include "core/mounts.h"
 #include "core/pool.h"
 #include "core/pressure.h"
 #include "core/quota.h"
@@ -116,13 +117,14 @@ static Call *step_start(Transition *transition, GError **error)
     g_autofree char *data_volume = release_data_volume(record);
     str_set(&record->image, config.image);
     sandbox->guest_current = sandbox->instance_absent = false;
-    return runtime->start(&(InstanceSpec){.id = record->id,
-                                          .image = record->image,
-                                          .guest_token = token,
-                                          .data_volume = data_volume,
-                                          .limits = sandbox_limits(record),
-                                          .egress = (EgressMode)record->egress},
-                          transition_next, transition);
+
+    InstanceSpec spec = {.id = record->id,
+                         .image = record->image,
+                         .guest_token = token,
+                         .data_volume = data_volume,
+                         .limits = sandbox_limits(record),
+                         .egress = (EgressMode)record->egress};
+    return mounts_prepare(record, &spec, error) ? runtime->start(&spec, transition_next, transition) : NULL;
 }
 
 /* From here on the context is set, and a failure leaves a container running. */
@@ -169,11 +171,26 @@ static void finish_wake(Transition *transition, const GError *error)
 }
 
 static const Plan WAKE = {
-    .steps = (StepFn *const[]){step_require_existing, step_require_active_tenant, step_skip_if_running,
-                               step_require_engine, step_pause_idle_sibling, step_require_quota,
-                               step_make_room, step_admit, step_create_home, step_create_release_data,
-                               step_limits, step_egress, step_resume, step_start, step_note_live,
-                               step_claim_address, step_configure_guest, step_import_repositories, NULL},
+    .steps = (StepFn *const[]){step_require_existing,
+                               step_require_active_tenant,
+                               step_end_stale_mounts,
+                               step_skip_if_running,
+                               step_require_engine,
+                               step_pause_idle_sibling,
+                               step_require_quota,
+                               step_make_room,
+                               step_admit,
+                               step_create_home,
+                               step_create_release_data,
+                               step_limits,
+                               step_egress,
+                               step_resume,
+                               step_start,
+                               step_note_live,
+                               step_claim_address,
+                               step_configure_guest,
+                               step_import_repositories,
+                               NULL},
     .finish = finish_wake,
     .joinable = true,
 };

@@ -8,7 +8,7 @@ folder=$2
 libraries=$(ldd "$program")
 rm -rf "$folder"
 mkdir -p "$folder/lib"
-cp "$program" "$folder/sandboxd-guest"
+cp "$program" "$folder/"
 # ldd prints "name => path (address)" for a library, and "path (address)" for the loader.
 echo "$libraries" | while read -r name arrow path _; do
     if [ "$arrow" = '=>' ]; then

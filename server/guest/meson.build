@@ -1,4 +1,5 @@
 guest_sources = files(
+  'attached.c',
   'child.c',
   'command.c',
   'command_routes.c',
@@ -11,6 +12,7 @@ guest_sources = files(
   'launch.c',
   'loopback.c',
   'manifest_file.c',
+  'port_socket.c',
   'ports.c',
   'proc.c',
   'process.c',

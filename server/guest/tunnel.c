@@ -1,8 +1,11 @@
-/* GET /tunnel/{port}: a raw connection to a port of the sandbox, once something listens there. */
+/* A connection to a port of the sandbox, once something listens there: raw for the gateway, and in a
+ * WebSocket for clients of the API. */
 #include "guest/health.h"
 #include "guest/loopback.h"
+#include "guest/port_socket.h"
 #include "guest/routes.h"
 #include "guest/supervisor.h"
+#include "guest/websocket.h"
 #include "lib/wire.h"
 
 #define MAX_WAIT_S 3600
@@ -126,7 +129,9 @@ static void on_dialled(void *data, int fd, bool on_any)
     g_autoptr(GError) error = NULL;
 
     tunnel->step = NULL;
-    if (fd >= 0) {
+    if (fd >= 0 && request_wants_upgrade(tunnel->req, "websocket")) {
+        port_socket_join(tunnel->req, fd);
+    } else if (fd >= 0) {
         join(tunnel->req, fd, on_any);
     } else if (may_wait(tunnel, &error)) {
         health_refresh();
@@ -138,7 +143,7 @@ static void on_dialled(void *data, int fd, bool on_any)
     tunnel_free(tunnel);
 }
 
-static bool open_tunnel(Request *req, GError **error)
+static bool connect_port(Request *req, GError **error)
 {
     gint64 port = 0;
     int64_t wait_s = 0;
@@ -148,8 +153,6 @@ static bool open_tunnel(Request *req, GError **error)
         return FAIL(error, ERROR_INVALID, "the port must be from 1 to 65535, and not %d", GUEST_PORT);
     if (!request_query_int(req, "wait_s", 0, MAX_WAIT_S, &wait_s, error))
         return false;
-    if (!request_wants_upgrade(req, "tcp"))
-        return FAIL(error, ERROR_INVALID, "this route needs 'Connection: Upgrade' and 'Upgrade: tcp'");
 
     Tunnel *tunnel = g_new(Tunnel, 1);
     ev_tstamp now = ev_now(EV_DEFAULT);
@@ -160,7 +163,20 @@ static bool open_tunnel(Request *req, GError **error)
     return true;
 }
 
+static bool open_tunnel(Request *req, GError **error)
+{
+    if (!request_wants_upgrade(req, "tcp"))
+        return FAIL(error, ERROR_INVALID, "this route needs 'Connection: Upgrade' and 'Upgrade: tcp'");
+    return connect_port(req, error);
+}
+
+static bool open_socket(Request *req, GError **error)
+{
+    return websocket_check(req, error) && connect_port(req, error);
+}
+
 const Route TUNNEL_ROUTES[] = {
     {"GET", "/tunnel/{port}", open_tunnel, 0},
+    {"GET", "/ports/{port}/socket", open_socket, 0},
     {0},
 };

@@ -25,6 +25,7 @@ lib = static_library(
     'log.c',
     'manifest.c',
     'net.c',
+    'paths.c',
     'preview_token.c',
     'reach.c',
     'recipes.c',

@@ -6,6 +6,10 @@
 #define GUEST_TOKEN_VARIABLE "SANDBOXD_GUEST_TOKEN"
 /* Where the data directory's guest/ folder is mounted in each sandbox. */
 #define GUEST_MOUNT "/.sandboxd"
+/* How much input the client of GET /run may send ahead of what the command has taken. */
+#define RUN_WINDOW_BYTES (1 << 20)
+/* The text message that ends one direction of that socket, or of a port's. */
+#define EOF_MESSAGE "{\"eof\":true}"
 
 #define BRIDGE_NAME "sbxd0"
 /* Starts what a sandbox holds in place of a secret that is bound to hosts. */

@@ -160,6 +160,22 @@ static void add_process(cJSON *body, const InstanceSpec *spec)
     add_list_of_one(cJSON_AddObjectToObject(body, "Healthcheck"), "Test", "NONE");
 }
 
+/* Files must belong to the same user on both sides, so the engine's remapping is off. */
+static void add_host_mounts(cJSON *body, cJSON *host, const InstanceSpec *spec)
+{
+    g_autofree char *user = g_strdup_printf("%u:%u", spec->mount_user.uid, spec->mount_user.gid);
+    g_autofree char *passwd = bundle_passwd_path(spec->mount_user);
+    cJSON *mounts = json_item(host, "Mounts");
+    const cJSON *mount = NULL;
+
+    cJSON_ArrayForEach (mount, spec->mounts)
+        add_bind(mounts, json_string(mount, "path"), json_string(mount, "path"),
+                 json_bool(mount, "read_only"));
+    add_bind(mounts, passwd, "/etc/passwd", true);
+    json_set(body, "User", cJSON_CreateString(user));
+    json_set(host, "UsernsMode", cJSON_CreateString("host"));
+}
+
 cJSON *blueprint_new(const InstanceSpec *spec, uint32_t ip)
 {
     cJSON *body = cJSON_CreateObject();
@@ -170,6 +186,8 @@ cJSON *blueprint_new(const InstanceSpec *spec, uint32_t ip)
     add_filesystems(host, spec);
     add_confinement(host);
     add_network(body, host, ip);
+    if (spec->mounts)
+        add_host_mounts(body, host, spec);
     json_add_string(labels, LABEL_MANAGED, "true");
     json_add_string(labels, LABEL_INSTALLATION, docker.config->installation);
     json_add_string(labels, LABEL_ID, spec->id);

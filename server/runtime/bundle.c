@@ -97,14 +97,37 @@ static bool prune(const char *path, int folder, const char *current, GError **er
     return true;
 }
 
+static bool write_readable(const char *path, const char *text, GError **error)
+{
+    return g_file_set_contents(path, text, -1, error) &&
+           (chmod(path, 0644) == 0 || FAIL_ERRNO(error, "make '%s' readable", path));
+}
+
+char *bundle_passwd_path(HostUser user)
+{
+    g_autofree char *name = g_strdup_printf("passwd-%u-%u", user.uid, user.gid);
+
+    return bundle_path(name);
+}
+
+bool bundle_write_passwd(HostUser user, GError **error)
+{
+    g_autofree char *path = bundle_passwd_path(user);
+    g_autofree char *text = g_strdup_printf("sandbox:x:%u:%u::" SANDBOX_HOME ":/bin/sh\n"
+                                            "root:x:0:0::/root:/bin/sh\n"
+                                            "nobody:x:65534:65534::/nonexistent:/bin/false\n",
+                                            user.uid, user.gid);
+
+    return access(path, F_OK) == 0 || write_readable(path, text, error);
+}
+
 static bool write_resolvers(GError **error)
 {
     g_autofree char *path = bundle_path(BUNDLE_RESOLVERS);
     g_autofree char *list = g_strjoinv("\nnameserver ", docker.resolvers);
     g_autofree char *text = g_strconcat("nameserver ", list, "\n", NULL);
 
-    return g_file_set_contents(path, text, -1, error) &&
-           (chmod(path, 0644) == 0 || FAIL_ERRNO(error, "make '%s' readable", path));
+    return write_readable(path, text, error);
 }
 
 static bool install_from(const char *source, GError **error)

@@ -1,6 +1,7 @@
 #include "runtime/containers.h"
 
 #include "runtime/blueprint.h"
+#include "runtime/bundle.h"
 #include "runtime/engine.h"
 #include "runtime/firewall.h"
 #include "runtime/instances.h"
@@ -357,13 +358,17 @@ Call *container_start(const InstanceSpec *spec, DoneFn *done, void *data)
 {
     GError *error = NULL;
 
-    if (!instance_set_egress(spec->id, spec->egress, &error))
+    if (!instance_set_egress(spec->id, spec->egress, &error) ||
+        (spec->mounts && !bundle_write_passwd(spec->mount_user, &error)))
         return call_later(error, done, data);
 
     Operation *operation = operation_new(spec->id, done, data);
     operation->limits = spec->limits;
     operation->blueprint = blueprint_new(spec, instance_find(spec->id)->ip);
-    operation->pending = volume_prepare(spec->id, spec->limits.disk_mb, on_home_ready, operation);
+    operation->pending =
+        spec->mounts
+            ? volume_prepare_for(spec->id, spec->limits.disk_mb, spec->mount_user, on_home_ready, operation)
+            : volume_prepare(spec->id, spec->limits.disk_mb, on_home_ready, operation);
     return &operation->call;
 }
 
@@ -377,7 +382,7 @@ static void on_limits_updated(void *data, const cJSON *reply, const GError *erro
         on_finished(operation, error);
     else
         operation->pending =
-            volume_prepare(operation->id.text, operation->limits.disk_mb, on_finished, operation);
+            volume_limit(operation->id.text, operation->limits.disk_mb, on_finished, operation);
 }
 
 Call *container_set_limits(const char *id, const Limits *limits, DoneFn *done, void *data)

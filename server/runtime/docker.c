@@ -115,6 +115,7 @@ static bool host_memory(HostMemory *out, GError **error)
 
 const Runtime DOCKER_RUNTIME = {
     .name = "docker",
+    .has_host_mounts = true,
     .check_settings = setup_read_settings,
     .open = docker_open,
     .attach = instance_attach,

@@ -24,12 +24,19 @@ typedef enum {
 } EgressMode;
 
 typedef struct {
+    uid_t uid;
+    gid_t gid;
+} HostUser;
+
+typedef struct {
     const char *id;
     const char *image;
     const char *guest_token;
     const char *data_volume; /* an existing one to mount at DATA_MOUNT, or NULL */
     Limits limits;
     EgressMode egress;
+    const cJSON *mounts; /* NULL, or {path, read_only} of the host's paths to show at the same place */
+    HostUser mount_user; /* with mounts, whom the sandbox runs as */
 } InstanceSpec;
 
 typedef enum {
@@ -93,6 +100,7 @@ typedef struct {
     bool slow_copies;
     /* A volume's limit may be impossible to change. */
     bool fixed_disks;
+    bool has_host_mounts; /* it honours InstanceSpec.mounts */
 
     /* Reads its own settings from the environment, and nothing else. */
     bool (*check_settings)(GError **error);

@@ -43,6 +43,8 @@ struct Job {
     int64_t disk_mb;
     uid_t uid;
     gid_t gid;
+    bool has_owner; /* else uid and gid become the sandbox user's */
+    bool keeps_owner;
     int64_t bytes;
     WorkFn *run;
     DoneFn *done;
@@ -113,7 +115,7 @@ static bool prepare(void *data, GError **error)
         return false;
     if (fstat(volume, &status) < 0 || !set_limit(volume, job->name, job->disk_mb))
         return FAIL_ERRNO(error, "limit the volume '%s'", job->name);
-    return status.st_uid == job->uid ||
+    return job->keeps_owner || status.st_uid == job->uid ||
            ((fchmod(volume, 0700) == 0 || FAIL_ERRNO(error, "protect the volume '%s'", job->name)) &&
             tree_set_owner(volume, job->uid, job->gid, error));
 }
@@ -319,8 +321,10 @@ static Call *job_start(WorkLane lane, const char *name, Job fields)
 
     job->call.cancel = job_cancel;
     job->name = g_strdup(name);
-    job->uid = docker.root_uid + SANDBOX_UID;
-    job->gid = docker.root_gid + SANDBOX_UID;
+    if (!job->has_owner) {
+        job->uid = docker.root_uid + SANDBOX_UID;
+        job->gid = docker.root_gid + SANDBOX_UID;
+    }
     job->lane = lane;
 
     Job *ahead = NULL;
@@ -355,6 +359,25 @@ Call *volume_capture(const char *name, const char *source, const char *container
 Call *volume_prepare(const char *name, int64_t disk_mb, DoneFn *done, void *data)
 {
     return job_start(WORK_QUICK, name, (Job){.run = prepare, .disk_mb = disk_mb, .done = done, .data = data});
+}
+
+Call *volume_prepare_for(const char *name, int64_t disk_mb, HostUser owner, DoneFn *done, void *data)
+{
+    return job_start(WORK_QUICK, name,
+                     (Job){.run = prepare,
+                           .disk_mb = disk_mb,
+                           .has_owner = true,
+                           .uid = owner.uid,
+                           .gid = owner.gid,
+                           .done = done,
+                           .data = data});
+}
+
+Call *volume_limit(const char *name, int64_t disk_mb, DoneFn *done, void *data)
+{
+    return job_start(
+        WORK_QUICK, name,
+        (Job){.run = prepare, .disk_mb = disk_mb, .keeps_owner = true, .done = done, .data = data});
 }
 
 Call *volume_delete(const char *name, SizeFn *done, void *data)

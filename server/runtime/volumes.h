@@ -16,6 +16,10 @@ Call *volume_capture(const char *name, const char *source, const char *container
                      DoneFn *done, void *data);
 /* Sets an existing volume's limit, and gives it to the sandbox's user if the engine's remapping changed. */
 Call *volume_prepare(const char *name, int64_t disk_mb, DoneFn *done, void *data);
+/* The same, for a sandbox that runs as a user of the host. */
+Call *volume_prepare_for(const char *name, int64_t disk_mb, HostUser owner, DoneFn *done, void *data);
+/* Only sets the limit. */
+Call *volume_limit(const char *name, int64_t disk_mb, DoneFn *done, void *data);
 Call *volume_delete(const char *name, SizeFn *done, void *data);
 Call *volume_size(const char *name, bool fresh, SizeFn *done, void *data);
 Call *volume_export(const char *name, const char *label, int fd, DoneFn *done, void *data);

@@ -39,6 +39,7 @@ store = static_library(
     'migrations/comments.sql',
     'migrations/egress.sql',
     'migrations/git.sql',
+    'migrations/mounts.sql',
     'migrations/previews.sql',
     'migrations/releases.sql',
     'migrations/sandboxes.sql',

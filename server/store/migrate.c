@@ -8,6 +8,7 @@
 #include "comments.sql.h"
 #include "egress.sql.h"
 #include "git.sql.h"
+#include "mounts.sql.h"
 #include "previews.sql.h"
 #include "releases.sql.h"
 #include "sandboxes.sql.h"
@@ -28,10 +29,11 @@ EMBED(comments_sql, "server/store/migrations/comments.sql");
 EMBED(agent_sets_sql, "server/store/migrations/agent_sets.sql");
 EMBED(releases_sql, "server/store/migrations/releases.sql");
 EMBED(snapshots_sql, "server/store/migrations/snapshots.sql");
+EMBED(mounts_sql, "server/store/migrations/mounts.sql");
 
 static const char *const MIGRATIONS[] = {
     sandboxes_sql, agents_sql,   egress_sql,   accounts_sql,   previews_sql, apps_sql,      verification_sql,
-    git_sql,       webhooks_sql, comments_sql, agent_sets_sql, releases_sql, snapshots_sql,
+    git_sql,       webhooks_sql, comments_sql, agent_sets_sql, releases_sql, snapshots_sql, mounts_sql,
 };
 
 bool store_migrate(GError **error)

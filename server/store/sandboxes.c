@@ -52,6 +52,7 @@ static const Column COLUMNS[] = {
     COLUMN(repositories, JSON),
     COLUMN(forked_from, TEXT),
     COLUMN(replaces, TEXT),
+    COLUMN(mounts, JSON),
     COLUMN(idempotency_key, TEXT),
     COLUMN(request_hash, TEXT),
     COLUMN(error_message, TEXT),

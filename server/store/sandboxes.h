@@ -43,6 +43,7 @@ typedef struct {
     cJSON *repositories; /* see core/repositories.h */
     char *forked_from;
     char *replaces; /* see core/replace.h */
+    cJSON *mounts;  /* see core/mounts.h */
     char *idempotency_key;
     char *request_hash;
     char *error_message;

@@ -12,7 +12,6 @@ services:
       - ${OUTSIDE_CA}:/etc/ssl/certs/ca-certificates.crt:ro
       # The folder, since the socket is made anew when a test restarts the engine.
       - ${STATE}/socket:/run/engine
-      - ${STATE}/worktrees:${STATE}/worktrees
     environment:
       DOCKER_HOST: unix:///run/engine/docker.sock
       G_SLICE: always-malloc

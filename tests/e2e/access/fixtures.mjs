@@ -46,6 +46,7 @@ export const FIXTURES = {
 
   'commands/{command}': { make: async ({ owner, collection }) => (await post(owner, collection, { cmd: ['sleep', '600'] })).id },
   'terminals/{name}': { make: async ({ owner, collection }) => (await post(owner, collection, { name: uniqueName('shell') })).name },
+  'ports/{port}': { chosen: true, make: () => '3000' },
   'processes/{name}': { chosen: true, make: () => 'web' },
   'uploads/{upload}': { make: async ({ owner, collection }) => (await post(owner, `${collection}?path=upload.bin`)).id },
 
