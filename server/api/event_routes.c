@@ -3,6 +3,7 @@
 #include "api/routes.h"
 
 #include "core/events.h"
+#include "core/push.h"
 
 #define BATCH 200
 
@@ -82,6 +83,7 @@ static bool stream_events(Request *req, GError **error)
     *subscriber =
         (Subscriber){.req = req, .link.data = subscriber, .sent = first - 1, .behind = first <= latest};
     g_queue_push_tail_link(&subscribers, &subscriber->link);
+    request_own(req, push_note_viewer(req->principal), (GDestroyNotify)call_cancel);
     request_sse_begin(req, catch_up);
     return true;
 }

@@ -659,6 +659,41 @@ paths:
               schema: { $ref: "#/components/schemas/SandboxStats" }
         default: { $ref: "#/components/responses/Error" }
 
+  /v1/sandboxes/{id}/stats/events:
+    parameters: [{ $ref: "#/components/parameters/Id" }]
+    get:
+      operationId: streamSandboxStats
+      summary: The same every two seconds; it neither wakes the sandbox nor keeps it awake
+      responses:
+        "200":
+          description: Events named `stats`, each a SandboxStats
+          content:
+            text/event-stream:
+              schema: { type: string }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/host/stats:
+    get:
+      operationId: getHostStats
+      summary: The host's memory, and how many sandboxes share it (operator)
+      responses:
+        "200":
+          description: A reading
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/HostStats" }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/host/stats/events:
+    get:
+      operationId: streamHostStats
+      summary: The same every two seconds (operator)
+      responses:
+        "200":
+          description: Events named `stats`, each a HostStats
+          content:
+            text/event-stream:
+              schema: { type: string }
+        default: { $ref: "#/components/responses/Error" }
+
   # Apps
   /v1/apps:
     post:
@@ -2204,6 +2239,65 @@ paths:
                 properties:
                   deliveries: { type: array, items: { $ref: "#/components/schemas/WebhookDelivery" } }
         default: { $ref: "#/components/responses/Error" }
+  # Web Push
+  /v1/push-subscriptions:
+    get:
+      operationId: listPushSubscriptions
+      summary: One's own subscriptions, and the key to subscribe with
+      responses:
+        "200":
+          description: Oldest first
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [public_key, subscriptions]
+                properties:
+                  public_key: { type: string, description: "The applicationServerKey, as base64url" }
+                  subscriptions: { type: array, items: { $ref: "#/components/schemas/PushSubscription" } }
+        default: { $ref: "#/components/responses/Error" }
+    post:
+      operationId: createPushSubscription
+      summary: Notify a browser for as long as the caller's login or key lasts
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [endpoint, keys]
+              properties:
+                endpoint: { type: string }
+                keys:
+                  type: object
+                  required: [p256dh, auth]
+                  properties:
+                    p256dh: { type: string }
+                    auth: { type: string }
+      responses:
+        "201":
+          description: It replaces an earlier one with that endpoint
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/PushSubscription" }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/push-subscriptions/{subscription}:
+    parameters: [{ name: subscription, in: path, required: true, schema: { type: string } }]
+    delete:
+      operationId: deletePushSubscription
+      summary: Stop notifying a browser
+      responses:
+        "204": { description: Deleted }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/push-subscriptions/{subscription}/test:
+    parameters: [{ name: subscription, in: path, required: true, schema: { type: string } }]
+    post:
+      operationId: testPushSubscription
+      summary: Send a notification now, even with a tab open
+      responses:
+        "202": { description: Queued }
+        default: { $ref: "#/components/responses/Error" }
+
   # Review comments
   /v1/sandboxes/{id}/comments:
     parameters: [{ $ref: "#/components/parameters/Id" }]
@@ -3812,6 +3906,22 @@ components:
             last_active_at: { type: integer }
             stopped_at: { type: integer }
             keepalive_until: { type: integer }
+    HostStats:
+      type: object
+      required: [memory_total_mb, memory_available_mb, swap_free_mb, sandboxes, measured_at_ms]
+      properties:
+        memory_total_mb: { type: integer }
+        memory_available_mb: { type: integer }
+        swap_free_mb: { type: integer }
+        sandboxes:
+          type: object
+          description: Those of all tenants, and of the warm pool
+          required: [running, paused, stopped]
+          properties:
+            running: { type: integer }
+            paused: { type: integer }
+            stopped: { type: integer }
+        measured_at_ms: { type: integer }
     SandboxStats:
       type: object
       required: [memory_bytes, memory_limit_bytes, swap_bytes, cpu_usec, pids, oom_kills, measured_at_ms]
@@ -4141,6 +4251,16 @@ components:
         last_error: { type: string }
         next_attempt_at: { $ref: "#/components/schemas/Time" }
         created_at: { $ref: "#/components/schemas/Time" }
+    # Web Push
+    PushSubscription:
+      type: object
+      required: [id, endpoint, created_at]
+      properties:
+        id: { type: string }
+        endpoint: { type: string }
+        last_error: { type: string, description: Why the latest notification was not delivered }
+        created_at: { $ref: "#/components/schemas/Time" }
+
     # Review comments
     CommentFields:
       type: object

@@ -324,6 +324,13 @@ static void on_awake(void *data, const GError *error)
 
 bool request_wake(Request *req, HandlerFn *next)
 {
+    if (str_equal(request_query(req, "wake"), "false") && !sandbox_is_awake(req->sandbox)) {
+        g_autoptr(GError) error = NULL;
+
+        error_set(&error, ERROR_UNAVAILABLE, "the sandbox is asleep, and the call has wake=false");
+        request_fail(req, error);
+        return true;
+    }
     exchange_of(req)->after_wake = next;
     return request_await(req, sandbox_wake(req->sandbox, on_awake, req));
 }

@@ -247,3 +247,9 @@ bool call_forward_or(Request *req, const char *json, GError **error)
     req->stream_slot = stream_slot_take(req->principal, error);
     return req->stream_slot && forward_to_guest(req, error);
 }
+
+bool require_created(const Request *req, GError **error)
+{
+    return req->sandbox->record.state != SANDBOX_CREATING ||
+           FAIL(error, ERROR_CONFLICT, "the sandbox is still being created");
+}

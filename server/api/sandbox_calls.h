@@ -29,6 +29,9 @@ HandlerFn call_delete_keeping_workspace;
 /* A DoneFn that answers 204. */
 void call_reply_empty(void *req, const GError *error);
 
+/* ERROR_CONFLICT while req->sandbox is being created. */
+bool require_created(const Request *req, GError **error);
+
 HandlerFn call_keepalive;
 
 /* Pages of what is ordered by age and id. Without a cursor, *id stays as it is. */

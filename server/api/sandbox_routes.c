@@ -68,12 +68,6 @@ static bool patch_sandbox(Request *req, GError **error)
     return request_await(req, sandbox_update(req->sandbox, body, on_changed, req));
 }
 
-static bool require_created(const Request *req, GError **error)
-{
-    return req->sandbox->record.state != SANDBOX_CREATING ||
-           FAIL(error, ERROR_CONFLICT, "the sandbox is still being created");
-}
-
 static bool start_sandbox(Request *req, GError **error)
 {
     return require_created(req, error) && request_await(req, sandbox_wake(req->sandbox, on_changed, req));
@@ -115,33 +109,6 @@ static bool delete_sandbox(Request *req, GError **error)
     return call_purge_one(req, reply_deleted, error);
 }
 
-static void on_usage(void *data, const InstanceUsage *usage, const GError *error)
-{
-    static const InstanceUsage STOPPED = {0};
-    Request *req = data;
-
-    if (!request_resume(req, error_is(error, ERROR_NOT_FOUND) ? NULL : error))
-        return;
-    if (error)
-        usage = &STOPPED;
-
-    cJSON *json = cJSON_CreateObject();
-    json_add_int(json, "memory_bytes", usage->memory_bytes);
-    json_add_int(json, "memory_limit_bytes", req->sandbox->record.memory_mb * (int64_t)MIB);
-    json_add_int(json, "swap_bytes", usage->swap_bytes);
-    json_add_int(json, "cpu_usec", usage->cpu_usec);
-    json_add_int(json, "pids", usage->pids);
-    json_add_int(json, "oom_kills", usage->oom_kills);
-    json_add_int(json, "measured_at_ms", now_ms());
-    request_reply_json(req, 200, json);
-}
-
-static bool get_stats(Request *req, GError **error)
-{
-    return engine_require(runtime->usage, "a sandbox's stats", error) && require_created(req, error) &&
-           engine_check(error) && request_await(req, runtime->usage(req->sandbox->record.id, on_usage, req));
-}
-
 static bool list_mount_roots(Request *req, GError **error)
 {
     return request_reply_wrapped(req, 200, "roots", mounts_roots());
@@ -158,6 +125,5 @@ const Route SANDBOX_ROUTES[] = {
     {"POST", "/v1/sandboxes/{id}/stop", ACCESS_WRITE, stop_sandbox, ROUTE_NO_SETTLE},
     {"POST", "/v1/sandboxes/{id}/pause", ACCESS_WRITE, pause_sandbox, ROUTE_NO_SETTLE},
     {"POST", "/v1/sandboxes/{id}/keepalive", ACCESS_WRITE, call_keepalive, 0},
-    {"GET", "/v1/sandboxes/{id}/stats", ACCESS_READ, get_stats, 0},
     {0},
 };

@@ -24,6 +24,7 @@
 #include "core/preview_lock.h"
 #include "core/prices.h"
 #include "core/providers.h"
+#include "core/push.h"
 #include "core/quota.h"
 #include "core/reconcile.h"
 #include "core/sandbox.h"
@@ -52,7 +53,7 @@ static const Module *const MODULES[] = {
     &PRICES_MODULE,       &USAGE_MODULE,        &TASK_USAGE_MODULE, &APP_CONFIG_MODULE, &APP_DELETE_MODULE,
     &VERIFICATION_MODULE, &GIT_REMOTE_MODULE,   &WEBHOOKS_MODULE,   &AGENT_SETS_MODULE, &LOGINS_MODULE,
     &RELEASES_MODULE,     &DOMAINS_MODULE,      &SNAPSHOTS_MODULE,  &REPLACE_MODULE,    &ATTEMPTS_MODULE,
-    &DISK_USE_MODULE,     &MOUNTS_MODULE,       &LINK_MODULE,       &RECONCILE_MODULE,
+    &DISK_USE_MODULE,     &MOUNTS_MODULE,       &PUSH_MODULE,       &LINK_MODULE,       &RECONCILE_MODULE,
 };
 
 bool core_check(GError **error)

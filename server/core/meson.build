@@ -47,6 +47,7 @@ core = static_library(
     'prices.c',
     'providers.c',
     'publish.c',
+    'push.c',
     'quota.c',
     'reconcile.c',
     'releases.c',

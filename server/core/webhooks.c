@@ -13,15 +13,14 @@
 #define QUEUE_ROOM 1000
 #define QUEUE_ROOM_FOR_ALL 10000
 
-/* A name is checked at each delivery, when it is resolved. */
-static bool check_url(const char *url, GError **error)
+bool webhook_check_url(const char *field, const char *url, GError **error)
 {
     g_autoptr(GUri) uri = g_uri_parse(url, G_URI_FLAGS_ENCODED, NULL);
     Address address;
 
     if (!uri || !g_regex_match_simple("^https?://[!-~]+\\z", url, G_REGEX_CASELESS, 0) ||
         str_empty(g_uri_get_host(uri)) || g_uri_get_userinfo(uri))
-        return FAIL(error, ERROR_INVALID, "'url' must be an http:// or https:// URL with no user name");
+        return FAIL(error, ERROR_INVALID, "'%s' must be an http:// or https:// URL with no user name", field);
     if (address_from_ip(g_uri_get_host(uri), 0, &address) && !config_allows_address(&address))
         return FAIL(error, ERROR_INVALID,
                     "%s is not a public address; the operator can allow it with SANDBOXD_PRIVATE_ALLOW",
@@ -52,7 +51,7 @@ static bool apply_and_save(cJSON *webhook, const cJSON *fields, GError **error)
         return false;
 
     g_autofree char *trimmed = g_strstrip(g_strdup(url));
-    if (!str_equal(trimmed, json_string(webhook, "url")) && !check_url(trimmed, error))
+    if (!str_equal(trimmed, json_string(webhook, "url")) && !webhook_check_url("url", trimmed, error))
         return false;
     json_set(webhook, "url", cJSON_CreateString(trimmed));
     json_set(webhook, "events", json_copy(patterns));

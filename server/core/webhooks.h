@@ -21,6 +21,9 @@ cJSON *webhook_to_json(const cJSON *webhook);
 /* The latest, in the API's form. */
 cJSON *webhook_deliveries(const cJSON *webhook, GError **error);
 
+/* Errors name the `field`. A host name is checked at each delivery, when it is resolved. */
+bool webhook_check_url(const char *field, const char *url, GError **error);
+
 /* For webhook_sender.c. */
 #define WEBHOOK_SECRET_PREFIX "whsec_"
 /* Looks at the queues on the loop's next turn. */

@@ -21,7 +21,7 @@ bool key_parse(const char *base64, Key *out, GError **error)
     return true;
 }
 
-static Key key_derive(const Key *key, const char *purpose, const char *subject)
+Key key_derive(const Key *key, const char *purpose, const char *subject)
 {
     g_autoptr(GHmac) hmac = g_hmac_new(G_CHECKSUM_SHA256, key->bytes, sizeof key->bytes);
     Key derived;

@@ -48,6 +48,13 @@ char *base64url_encode(const void *bytes, size_t length)
     return g_strdelimit(g_strdelimit(text, "+", '-'), "/", '_');
 }
 
+uint8_t *base64url_decode(const char *text, size_t length, size_t *size)
+{
+    g_autofree char *padded = g_strdup_printf("%.*s%.*s", (int)length, text, (int)(-length % 4), "===");
+
+    return g_base64_decode(g_strdelimit(g_strdelimit(padded, "-", '+'), "_", '/'), size);
+}
+
 char *token_new(const char *prefix)
 {
     uint8_t random[32];

@@ -20,6 +20,7 @@ void random_fill(void *buffer, size_t length);
 
 /* Base64url without padding. */
 char *base64url_encode(const void *bytes, size_t length);
+uint8_t *base64url_decode(const char *text, size_t length, size_t *size);
 
 /* `prefix` and 32 random bytes as 43 base64url characters. */
 char *token_new(const char *prefix);

@@ -16,12 +16,18 @@ static char *signature_of(const char *text, size_t length, const char *secret)
     return base64url_encode(digest, sizeof digest);
 }
 
-char *jwt_sign(const cJSON *claims, const char *secret)
+char *jwt_unsigned(const char *header_json, const cJSON *claims)
 {
     g_autofree char *json = json_print(claims);
-    g_autofree char *header = base64url_encode(HEADER, strlen(HEADER));
+    g_autofree char *header = base64url_encode(header_json, strlen(header_json));
     g_autofree char *payload = base64url_encode(json, strlen(json));
-    g_autofree char *text = g_strconcat(header, ".", payload, NULL);
+
+    return g_strconcat(header, ".", payload, NULL);
+}
+
+char *jwt_sign(const cJSON *claims, const char *secret)
+{
+    g_autofree char *text = jwt_unsigned(HEADER, claims);
     g_autofree char *signature = signature_of(text, strlen(text), secret);
 
     return g_strconcat(text, ".", signature, NULL);
@@ -29,11 +35,8 @@ char *jwt_sign(const cJSON *claims, const char *secret)
 
 static cJSON *decode_part(const char *start, const char *end)
 {
-    int length = (int)(end - start);
-    g_autofree char *padded = g_strdup_printf("%.*s%.*s", length, start, (4 - length % 4) % 4, "===");
     size_t size = 0;
-    g_autofree uint8_t *bytes =
-        g_base64_decode(g_strdelimit(g_strdelimit(padded, "-", '+'), "_", '/'), &size);
+    g_autofree uint8_t *bytes = base64url_decode(start, (size_t)(end - start), &size);
 
     return json_parse((const char *)bytes, size, NULL);
 }

@@ -9,6 +9,9 @@
 /* The secret that a header's `kid` names, or NULL. `kid` is NULL if the header has none. */
 typedef const char *JwtSecretFn(const void *data, const char *kid);
 
+/* The part of a token that its signature covers. */
+char *jwt_unsigned(const char *header_json, const cJSON *claims);
+
 /* The token has no `kid`. */
 char *jwt_sign(const cJSON *claims, const char *secret);
 

@@ -36,6 +36,7 @@ lib = static_library(
     'relay_socket.c',
     'stream.c',
     'ticket.c',
+    'web_push.c',
     'work.c',
     'yaml.c',
   ),

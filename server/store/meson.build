@@ -41,6 +41,7 @@ store = static_library(
     'migrations/git.sql',
     'migrations/mounts.sql',
     'migrations/previews.sql',
+    'migrations/push.sql',
     'migrations/releases.sql',
     'migrations/sandboxes.sql',
     'migrations/snapshots.sql',

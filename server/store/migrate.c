@@ -10,6 +10,7 @@
 #include "git.sql.h"
 #include "mounts.sql.h"
 #include "previews.sql.h"
+#include "push.sql.h"
 #include "releases.sql.h"
 #include "sandboxes.sql.h"
 #include "snapshots.sql.h"
@@ -30,10 +31,12 @@ EMBED(agent_sets_sql, "server/store/migrations/agent_sets.sql");
 EMBED(releases_sql, "server/store/migrations/releases.sql");
 EMBED(snapshots_sql, "server/store/migrations/snapshots.sql");
 EMBED(mounts_sql, "server/store/migrations/mounts.sql");
+EMBED(push_sql, "server/store/migrations/push.sql");
 
 static const char *const MIGRATIONS[] = {
-    sandboxes_sql, agents_sql,   egress_sql,   accounts_sql,   previews_sql, apps_sql,      verification_sql,
-    git_sql,       webhooks_sql, comments_sql, agent_sets_sql, releases_sql, snapshots_sql, mounts_sql,
+    sandboxes_sql,  agents_sql,       egress_sql,    accounts_sql, previews_sql,
+    apps_sql,       verification_sql, git_sql,       webhooks_sql, comments_sql,
+    agent_sets_sql, releases_sql,     snapshots_sql, mounts_sql,   push_sql,
 };
 
 bool store_migrate(GError **error)

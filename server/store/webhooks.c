@@ -27,7 +27,7 @@ cJSON *store_list_webhooks(const char *tenant, GError **error)
         "SELECT id, tenant_id, all_tenants AS all_tenants_bool, enabled AS enabled_bool, url,"
         " events_json, sealed_secret, created_at, dropped, (SELECT count(*) FROM webhook_deliveries"
         " WHERE webhook_id = id AND next_attempt_at IS NOT NULL) AS pending"
-        " FROM webhooks WHERE tenant_id = ? ORDER BY rowid",
+        " FROM webhooks WHERE tenant_id = ? AND push_owner IS NULL ORDER BY rowid",
         SQL_TEXT(tenant));
 }
 
@@ -35,8 +35,49 @@ cJSON *store_listening_webhooks(const char *tenant, GError **error)
 {
     return sql_all(error,
                    "SELECT id, events_json, all_tenants AS all_tenants_bool FROM webhooks"
-                   " WHERE (tenant_id = ? OR all_tenants = 1) AND enabled",
+                   " WHERE (tenant_id = ? OR all_tenants = 1) AND enabled AND push_owner IS NULL",
                    SQL_TEXT(tenant));
+}
+
+bool store_add_subscription(const cJSON *row, int keep, GError **error)
+{
+    g_autoptr(Txn) txn = txn_begin(error);
+
+    return txn &&
+           sql_run(error,
+                   "DELETE FROM webhooks WHERE tenant_id = ?1 ->> 'tenant_id' AND url = ?1 ->> 'url'"
+                   " AND push_owner = ?1 ->> 'push_owner'",
+                   SQL_JSON(row)) &&
+           sql_run(error,
+                   "INSERT INTO webhooks (id, tenant_id, push_owner, pass_id, url, sealed_secret, created_at,"
+                   " all_tenants, enabled, events_json) VALUES (?1 ->> 'id', ?1 ->> 'tenant_id',"
+                   " ?1 ->> 'push_owner', ?1 ->> 'pass_id', ?1 ->> 'url', ?1 ->> 'sealed_secret',"
+                   " ?1 ->> 'created_at', 0, 1, '[]')",
+                   SQL_JSON(row)) &&
+           sql_run(error,
+                   "DELETE FROM webhooks WHERE id IN (SELECT id FROM webhooks"
+                   " WHERE tenant_id = ?1 ->> 'tenant_id' AND push_owner = ?1 ->> 'push_owner'"
+                   " ORDER BY rowid DESC LIMIT -1 OFFSET ?2)",
+                   SQL_JSON(row), SQL_INT(keep)) &&
+           txn_commit(txn, error);
+}
+
+cJSON *store_list_subscriptions(const char *tenant, const char *owner, GError **error)
+{
+    return sql_all(error,
+                   "SELECT id, url, push_owner, created_at, (SELECT last_error FROM webhook_deliveries"
+                   " WHERE webhook_id = id AND attempts > 0 ORDER BY n DESC LIMIT 1) AS last_error"
+                   " FROM webhooks WHERE tenant_id = ?1 AND push_owner = coalesce(?2, push_owner)"
+                   " AND NOT EXISTS (SELECT 1 FROM passes WHERE passes.id = pass_id AND expires_at <= ?3)"
+                   " ORDER BY rowid",
+                   SQL_TEXT(tenant), SQL_TEXT(owner), SQL_INT(now_ms()));
+}
+
+cJSON *store_find_subscription(const char *tenant, const char *owner, const char *id, GError **error)
+{
+    return sql_one(error, "subscription",
+                   "SELECT id FROM webhooks WHERE tenant_id = ? AND push_owner = ? AND id = upper(?)",
+                   SQL_TEXT(tenant), SQL_TEXT(owner), SQL_TEXT(id));
 }
 
 bool store_queue_delivery(const char *webhook_id, const char *event_id, const char *type, const char *body,
@@ -79,11 +120,12 @@ cJSON *store_waiting_webhooks(GError **error)
 
 cJSON *store_next_delivery(const char *webhook_id, GError **error)
 {
-    return sql_one(error, "delivery",
-                   "SELECT n, event_id, attempts, body, url, sealed_secret FROM webhook_deliveries"
-                   " JOIN webhooks ON id = webhook_id WHERE webhook_id = ? AND next_attempt_at IS NOT NULL"
-                   " ORDER BY next_attempt_at, n LIMIT 1",
-                   SQL_TEXT(webhook_id));
+    return sql_one(
+        error, "delivery",
+        "SELECT n, event_id, attempts, body, url, sealed_secret, push_owner FROM webhook_deliveries"
+        " JOIN webhooks ON id = webhook_id WHERE webhook_id = ? AND next_attempt_at IS NOT NULL"
+        " ORDER BY next_attempt_at, n LIMIT 1",
+        SQL_TEXT(webhook_id));
 }
 
 bool store_note_attempt(const char *webhook_id, int64_t n, const AttemptOutcome *outcome, int keep,

@@ -32,6 +32,7 @@ unit_tests = {
   'share': [gateway_dep],
   'tree': [runtime_dep],
   'volumes': [runtime_dep],
+  'web_push': [lib_dep],
   'work': [lib_dep],
   'yaml': [lib_dep],
 }

@@ -1,5 +1,5 @@
 // What access.test.mjs needs to know of each route. A new kind of object needs an entry in FIXTURES.
-import { PASSWORD, createKey, createLogin, createSandbox, createToken, startTask, uniqueName } from '../../lib/index.mjs';
+import { PASSWORD, createKey, createLogin, createSandbox, createToken, pushReceiver, startTask, uniqueName } from '../../lib/index.mjs';
 
 const SECRET = { value: 'a-secret-value', hosts: ['internet.test'] };
 
@@ -100,6 +100,9 @@ export const FIXTURES = {
   'comments/{comment}': { make: async ({ owner, collection }) => (await post(owner, collection, { path: 'a.js', body: 'why?' })).id },
   'webhooks/{webhook}': {
     make: async ({ owner, collection }) => (await post(owner, collection, { url: 'http://internet.test/', enabled: false })).id,
+  },
+  'push-subscriptions/{subscription}': {
+    make: async ({ owner, collection }) => (await post(owner, collection, pushReceiver('http://internet.test/').subscription)).id,
   },
   'agent-sets/{name}': {
     chosen: true,
