@@ -1,6 +1,16 @@
 import type { Schemas } from '@sandboxd/client';
-import type { LucideIcon } from 'lucide-react';
-import type { ComponentType } from 'react';
+import {
+  Activity,
+  CodeXml,
+  GitCompareArrows,
+  History,
+  Server,
+  Settings,
+  SlidersHorizontal,
+  SquareTerminal,
+  type LucideIcon,
+} from 'lucide-react';
+import { lazy, type ComponentType } from 'react';
 
 export interface Screen {
   /** Its part of the URL. */
@@ -12,10 +22,20 @@ export interface Screen {
 }
 
 /** The workspace's tabs after Preview, at /apps/{app}/{id}. */
-export const PANES: Screen[] = [];
+export const PANES: Screen[] = [
+  { id: 'files', label: 'Files', icon: CodeXml, component: lazy(() => import('./files')) },
+  { id: 'review', label: 'Review', icon: GitCompareArrows, component: lazy(() => import('./review')) },
+  { id: 'terminal', label: 'Terminal', icon: SquareTerminal, component: lazy(() => import('./terminal')) },
+  { id: 'activity', label: 'Activity', icon: Activity, component: lazy(() => import('./activity')) },
+  { id: 'versions', label: 'Versions', icon: History, component: lazy(() => import('./versions')) },
+  { id: 'config', label: 'Config', icon: SlidersHorizontal, component: lazy(() => import('./config')) },
+];
 
 /** The buttons at the end of the workspace's header. */
-export const WORKSPACE_ACTIONS: ComponentType[] = [];
+export const WORKSPACE_ACTIONS: ComponentType[] = [lazy(() => import('./publish/button'))];
 
 /** The pages in the account menu, at /{id} and below. */
-export const PAGES: (Screen & { scope: Schemas['Scope'] })[] = [];
+export const PAGES: (Screen & { scope: Schemas['Scope'] })[] = [
+  { id: 'settings', label: 'Settings', icon: Settings, scope: 'write', component: lazy(() => import('./settings')) },
+  { id: 'operator', label: 'Server', icon: Server, scope: 'operator', component: lazy(() => import('./operator')) },
+];
