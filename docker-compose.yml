@@ -16,11 +16,16 @@ services:
     image: ${SERVER_IMAGE:-sandboxd-server:latest}
     command: [sandboxd, serve]
     env_file: ${ENV_FILE:-.env}
+    environment:
+      DOCKER_HOST: unix:///run/engine/${DOCKER_SOCKET_NAME:-docker.sock}
+      SANDBOXD_ENV_FILE: /etc/sandboxd/.env
     cap_add:
       - NET_ADMIN # the firewall
       - SYS_ADMIN # btrfs quotas
     volumes:
-      - ${DOCKER_SOCKET:-/var/run/docker.sock}:/var/run/docker.sock
+      # Folders, since a restarted engine makes a new socket, and an editor a new file.
+      - ${DOCKER_SOCKET_DIR:-/run}:/run/engine:ro
+      - ${SETTINGS_DIR:-.}:/etc/sandboxd:ro
       - ${SANDBOXD_DATA_DIR:-/var/lib/sandboxd}:${SANDBOXD_DATA_DIR:-/var/lib/sandboxd}:${DATA_PROPAGATION:-rslave}
       - /sys/fs/cgroup:/host/cgroup
 
@@ -50,21 +55,19 @@ services:
     read_only: true
     cap_drop: [ALL]
     cap_add: [NET_BIND_SERVICE]
-    command:
-      - --global.checkNewVersion=false
-      - --global.sendAnonymousUsage=false
-      - --entryPoints.web.address=${HTTP_BIND:-127.0.0.1}:${HTTP_PORT:-80}
-      - --entryPoints.web.forwardedHeaders.trustedIPs=${SANDBOXD_TRUSTED_PROXIES:-127.0.0.0/8,::1}
-      # The default of 60 s would cut long uploads.
-      - --entryPoints.web.transport.respondingTimeouts.readTimeout=0
-      # Routes match on the host alone, and apps expect their paths as they were sent.
-      - --entryPoints.web.http.sanitizePath=false
+    # Ports and certificates, as scripts/tls.sh works them out from .env.
+    env_file: ${ENV_FILE:-.env}.traefik
+    environment:
+      TRAEFIK_GLOBAL_CHECKNEWVERSION: "false"
+      TRAEFIK_GLOBAL_SENDANONYMOUSUSAGE: "false"
       # Every route has the same backend, the gateway.
-      - --serversTransport.maxIdleConnsPerHost=2048
-      - --providers.docker.exposedByDefault=false
-      - --providers.docker.constraints=Label(`sandboxd.managed`,`true`)
-      - --providers.file.directory=/etc/traefik/routes
-      - --providers.file.watch=true
+      TRAEFIK_SERVERSTRANSPORT_MAXIDLECONNSPERHOST: "2048"
+      TRAEFIK_PROVIDERS_DOCKER_ENDPOINT: unix:///run/engine/${DOCKER_SOCKET_NAME:-docker.sock}
+      TRAEFIK_PROVIDERS_DOCKER_EXPOSEDBYDEFAULT: "false"
+      TRAEFIK_PROVIDERS_DOCKER_CONSTRAINTS: Label(`sandboxd.managed`,`true`)
+      TRAEFIK_PROVIDERS_FILE_DIRECTORY: /etc/traefik/routes
+      TRAEFIK_PROVIDERS_FILE_WATCH: "true"
     volumes:
-      - ${DOCKER_SOCKET:-/var/run/docker.sock}:/var/run/docker.sock:ro
+      - ${DOCKER_SOCKET_DIR:-/run}:/run/engine:ro
       - ${SANDBOXD_DATA_DIR:-/var/lib/sandboxd}/traefik:/etc/traefik/routes:ro
+      - ${SANDBOXD_DATA_DIR:-/var/lib/sandboxd}/acme:/etc/traefik/acme

@@ -8,6 +8,7 @@ usage() {
 Usage: ./install.sh [OPTION...]
   --domain NAME   serve other machines too, at NAME and its subdomains (default: localhost, this host only)
   --port NUMBER   the HTTP port (default: 80)
+  --restore FILE  start from a backup that `sandboxd backup` made
   --no-console    serve the API and previews only
   --zram          on a host with no swap, add compressed swap in memory without asking
   --no-zram       leave swap alone without asking
@@ -21,13 +22,17 @@ refuse() {
 }
 
 parse_options() {
-    DOMAIN='' PORT='' ZRAM=ask CONSOLE=${SANDBOXD_CONSOLE:-}
+    DOMAIN='' PORT='' RESTORE='' ZRAM=ask CONSOLE=${SANDBOXD_CONSOLE:-}
     while (($# > 0)); do
         case $1 in
-        --domain=* | --port=*) set -- "${1%%=*}" "${1#*=}" "${@:2}" && continue ;;
-        --domain | --port)
+        --domain=* | --port=* | --restore=*) set -- "${1%%=*}" "${1#*=}" "${@:2}" && continue ;;
+        --domain | --port | --restore)
             [[ -n ${2:-} ]] || refuse "$1 needs a value"
-            if [[ $1 == --domain ]]; then DOMAIN=$2; else PORT=$2; fi
+            case $1 in
+            --domain) DOMAIN=$2 ;;
+            --port) PORT=$2 ;;
+            --restore) RESTORE=$2 ;;
+            esac
             shift
             ;;
         --no-console) CONSOLE=0 ;;
@@ -66,6 +71,8 @@ step() {
 
 install_sandboxd() {
     step "Checking Docker"
+    [[ -z $RESTORE ]] || restore_settings "$RESTORE"
+    [[ -n ${UPGRADING:-} || ! -d $(journal) ]] || die "an upgrade is running or was cut short; in that case, ./upgrade.sh rolls it back"
     apply_options "$DOMAIN" "$PORT" "$CONSOLE"
     need curl curl
     need ss iproute2
@@ -80,6 +87,7 @@ install_sandboxd() {
 
     step "Building the server"
     choose_edge
+    check_tls
     build_release_image sandboxd-server "$(hash_files meson.build meson_options.txt image server)$(console_hash)" build_server_image
     check_settings
 
@@ -89,15 +97,27 @@ install_sandboxd() {
     step "Preparing the host"
     prepare_data_dir
     raise_inotify_limits
-    firewall_open
+    link_command
+    if [[ -n $RESTORE ]]; then
+        step "Restoring $RESTORE"
+        run_on_data sandboxd-server:latest restore <"$RESTORE"
+    fi
 
     step "Starting"
-    services_up
+    if [[ -n ${UPGRADING:-} ]]; then
+        upgrade_switch
+    else
+        firewall_open
+        services_up
+    fi
     check_health
 
     step "Trying a sandbox"
     check_sandbox
+    [[ -z ${UPGRADING:-} ]] || upgrade_confirm
     remove_old_images
+    [[ -z ${UPGRADING:-} ]] || return 0
+    await_certificate
 
     step "sandboxd is running"
     ensure_login
@@ -114,16 +134,8 @@ main() {
     here=$(dirname "$0")
     [[ -f $0 && -f $here/scripts/common.sh ]] || run_from_clone "$@"
 
-    source "$here/scripts/common.sh"
-    source "$ROOT/scripts/compose.sh"
-    source "$ROOT/scripts/engine.sh"
-    source "$ROOT/scripts/images.sh"
-    source "$ROOT/scripts/volume.sh"
-    source "$ROOT/scripts/host.sh"
-    source "$ROOT/scripts/settings.sh"
-    source "$ROOT/scripts/checks.sh"
-    source "$ROOT/scripts/login.sh"
-    source "$ROOT/scripts/summary.sh"
+    # shellcheck source=scripts/all.sh
+    source "$here/scripts/all.sh"
     become_root "$@"
     install_sandboxd
 }

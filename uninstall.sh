@@ -85,7 +85,7 @@ if have docker; then
     [[ -z $images ]] || remove_images
 fi
 host_restore
-rm -f "$ROOT/.console-login"
+rm -f "$ROOT/.console-login" "$ENV_FILE".{traefik,mounts.yml}
 if [[ -n $data ]]; then
     remove_data
     say "sandboxd and its data are removed."

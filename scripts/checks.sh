@@ -9,6 +9,7 @@ check_data_dir() {
     data_dir_is_ours "$data" ||
         die "$data holds files that this sandboxd did not write. They are untouched; set SANDBOXD_DATA_DIR in .env to a new folder."
     [[ $size =~ ^([1-9][0-9]*)?$ ]] || die "SANDBOXD_VOLUME_GB must be a whole number of gigabytes, not '$size'"
+    backups_kept >/dev/null
 }
 
 # check_port HOST:PORT SETTING: dies if a program other than our services listens there.
@@ -26,14 +27,14 @@ check_port() {
 
 check_ports() {
     check_port "$(setting HTTP_BIND 127.0.0.1):$(setting HTTP_PORT 80)" "--port (HTTP_PORT in .env)"
+    ! tls_is_on || check_port "$(setting HTTP_BIND 127.0.0.1):$HTTPS_PORT" "HTTP_BIND in .env"
     check_port "$(setting SANDBOXD_API_BIND 127.0.0.1:9090)" "SANDBOXD_API_BIND in .env"
     check_port "$(setting SANDBOXD_GATEWAY_BIND 127.0.0.1:9091)" "SANDBOXD_GATEWAY_BIND in .env"
     check_port "$BRIDGE:$(setting SANDBOXD_EGRESS_PORT 9100)" "SANDBOXD_EGRESS_PORT in .env"
 }
 
-# In a project of its own, because Compose 1 would link the container to the running service, and fail.
 check_settings() {
-    COMPOSE_PROJECT=sandboxd-check quietly compose run --rm -T --no-deps sandboxd sandboxd check-config </dev/null ||
+    COMPOSE_PROJECT=$SIDE_PROJECT quietly compose run --rm -T --no-deps sandboxd sandboxd check-config </dev/null ||
         die "correct that setting in $ENV_FILE and run this again"
 }
 
@@ -44,12 +45,36 @@ fetch() {
 # call_api PATH JSON [CURL_OPTION...]: the token goes by a pipe, since other users can read a command line.
 call_api() {
     fetch --header @<(echo "Authorization: Bearer $(operator_token)") --header 'Content-Type: application/json' \
-        --data "$2" "${@:3}" "http://$(api_address)$1"
+        --header 'X-Sandboxd-Trial: 1' --data "$2" "${@:3}" "http://$(api_address)$1"
 }
 
-# through_edge NAME PATH
+# over_tls HOST PATH [CURL_OPTION...]: asks this host's edge, whatever DNS says.
+over_tls() {
+    local edge
+    edge=$(edge_address)
+    fetch --output /dev/null --connect-to "::${edge%:*}:$HTTPS_PORT" "${@:3}" "https://$1$2"
+}
+
+# through_edge NAME PATH [CURL_OPTION...]: or, during an upgrade, through the gateway on trial.
 through_edge() {
-    fetch --fail --output /dev/null --header "Host: $(public_host "$1")" "http://$(edge_address)$2"
+    if tls_is_on && [[ -z ${TRIAL_GATEWAY:-} ]]; then
+        over_tls "$(public_host "$1")" "$2" --fail --insecure "${@:3}"
+    else
+        fetch --fail --output /dev/null --header "Host: $(public_host "$1")" "${@:3}" "http://${TRIAL_GATEWAY:-$(edge_address)}$2"
+    fi
+}
+
+# served_certificate HOST: fails unless this host trusts it. The details go to standard error.
+served_certificate() {
+    over_tls "$1" / --head --verbose --max-time 10 --cacert "$(host_ca_bundle)"
+}
+
+await_certificate() {
+    tls_is_on && [[ -n $(setting SANDBOXD_ACME_DNS) ]] || return 0
+    say "Waiting for the certificate, which takes as long as DNS does"
+    wait_for 300 served_certificate "$(public_host api)" && return
+    compose logs --no-color --tail 5 traefik >&2
+    say "There is no trusted certificate yet; the cause may be above. Check again with: sandboxd doctor"
 }
 
 die_with_logs() {
@@ -57,8 +82,22 @@ die_with_logs() {
     die "$@"
 }
 
+api_is_ready() {
+    fetch --fail --max-time 10 --output /dev/null "http://$(api_address)/readyz"
+}
+
+ready_or_ended() {
+    api_is_ready || ! runs_steadily "$(containers_of sandboxd)"
+}
+
+# A migration may take a while; a server that exits is not waited for.
+check_api() {
+    wait_for 300 ready_or_ended && api_is_ready 2>/dev/null && return
+    die_with_logs "the API at $(api_address) did not become ready"
+}
+
 check_health() {
-    wait_for 60 fetch --fail "http://$(api_address)/readyz" || die_with_logs "the API at $(api_address) did not become ready"
+    wait_for 60 api_is_ready || die_with_logs "the API at $(api_address) did not become ready"
     wait_for 30 through_edge api /healthz || die_with_logs "the edge at $(edge_address) does not reach the API"
 }
 

@@ -1,8 +1,13 @@
 # shellcheck shell=bash
 # Runs Docker Compose on the project's file, and reads and writes its settings.
 
+# shellcheck source=scripts/tls.sh
+source "$ROOT/scripts/tls.sh"
+
 export ENV_FILE=$ROOT/.env
 COMPOSE_PROJECT=sandboxd
+# For `compose run`: Compose 1 would link the container to the running service, and fail.
+export SIDE_PROJECT=sandboxd-check
 COMPOSE_FILES=(--file "$ROOT/docker-compose.yml")
 
 # setting NAME [DEFAULT]: the value as Compose reads it from the settings file; the last line wins.
@@ -43,6 +48,13 @@ find_compose() {
     fi
 }
 
+# Prints the settings that say where the engine's socket is.
+socket_settings() {
+    local socket
+    socket=$(realpath "${DOCKER_HOST#unix://}")
+    printf '%s\n' "DOCKER_SOCKET=${DOCKER_HOST#unix://}" "DOCKER_SOCKET_DIR=${socket%/*}" "DOCKER_SOCKET_NAME=${socket##*/}"
+}
+
 # The control plane checks and watches what sandboxes mount, and a Compose file cannot hold a list from .env.
 mount_roots_file() {
     local root roots volumes=
@@ -58,7 +70,8 @@ mount_roots_file() {
 
 compose() {
     mount_roots_file >"$ENV_FILE.mounts.yml"
-    COMPOSE_PROFILES=$(setting SANDBOXD_EDGE traefik) \
+    (umask 077 && traefik_environment >"$ENV_FILE.traefik")
+    SETTINGS_DIR=${ENV_FILE%/*} COMPOSE_PROFILES=$(setting SANDBOXD_EDGE traefik) \
         "${COMPOSE[@]}" --project-name "$COMPOSE_PROJECT" --env-file "$ENV_FILE" "${COMPOSE_FILES[@]}" \
         --file "$ENV_FILE.mounts.yml" "$@"
 }
@@ -72,6 +85,7 @@ containers_of() {
 # Starts the services. Compose would leave a Traefik that is no longer wanted holding the HTTP port,
 # and would start a new one before the gateway has let go of it.
 services_up() {
+    write_certificate_files
     [[ $(setting SANDBOXD_EDGE traefik) == traefik ]] || containers_of traefik | xargs -r docker rm --force >/dev/null
     if [[ -n $(containers_of gateway) ]]; then
         quietly compose up --detach gateway
@@ -122,7 +136,7 @@ public_host() {
 public_url() {
     local scheme=http port
     port=$(setting HTTP_PORT 80)
-    [[ ! $(setting PREVIEW_TLS | tr "[:upper:]" "[:lower:]") =~ ^(1|true|yes|on)$ ]] || scheme=https
+    ! tls_is_on || scheme=https
     scheme=$(setting PREVIEW_URL_SCHEME $scheme)
     [[ $scheme == http && $port != 80 ]] || port=
     echo "$scheme://$(public_host "$1")${port:+:$port}"

@@ -5,6 +5,7 @@ BRIDGE=sbxd0
 SYSCTL_FILE=/etc/sysctl.d/60-sandboxd.conf
 ZRAM_UNIT=/etc/systemd/system/sandboxd-zram.service
 ZRAM_LABEL=sandboxd-zram
+COMMAND_LINK=/usr/local/bin/sandboxd
 # The rules that we added, one a line, so that no rule of the operator's is ever removed.
 FIREWALL_RECORD=/etc/sandboxd-firewall
 
@@ -122,18 +123,30 @@ firewalld_allow() {
     echo "firewalld $*" >>"$FIREWALL_RECORD"
 }
 
+ufw_is_active() {
+    have ufw && [[ $(LC_ALL=C ufw status) == *"Status: active"* ]]
+}
+
+firewalld_is_active() {
+    have firewall-cmd && firewall-cmd --quiet --state
+}
+
+public_ports() {
+    [[ $(setting HTTP_BIND 127.0.0.1) != 127.* ]] || return 0
+    setting HTTP_PORT 80
+    ! tls_is_on || echo "$HTTPS_PORT"
+}
+
 # A drop by ufw or firewalld beats an accept in sandboxd's own table.
 firewall_open() {
-    local egress public=
-    egress=$(setting SANDBOXD_EGRESS_PORT 9100)
-    [[ $(setting HTTP_BIND 127.0.0.1) == 127.* ]] || public=$(setting HTTP_PORT 80)/tcp
+    local port
     firewall_close
-    if have ufw && [[ $(LC_ALL=C ufw status) == *"Status: active"* ]]; then
-        ufw_allow in on "$BRIDGE" to any port "$egress" proto tcp
-        [[ -z $public ]] || ufw_allow "$public"
-    elif have firewall-cmd && firewall-cmd --quiet --state; then
+    if ufw_is_active; then
+        ufw_allow in on "$BRIDGE" to any port "$(setting SANDBOXD_EGRESS_PORT 9100)" proto tcp
+        for port in $(public_ports); do ufw_allow "$port/tcp"; done
+    elif firewalld_is_active; then
         # Docker puts its bridges in the zone "docker", which accepts everything.
-        [[ -z $public ]] || firewalld_allow "$(firewall-cmd --get-default-zone)" "$public"
+        for port in $(public_ports); do firewalld_allow "$(firewall-cmd --get-default-zone)" "$port/tcp"; done
     fi
 }
 
@@ -151,7 +164,12 @@ firewall_close() {
     rm "$FIREWALL_RECORD"
 }
 
+link_command() {
+    [[ -e $COMMAND_LINK && ! -L $COMMAND_LINK ]] || ln --symbolic --force "$ROOT/sandboxd" "$COMMAND_LINK"
+}
+
 host_restore() {
+    [[ $(readlink "$COMMAND_LINK") != "$ROOT/sandboxd" ]] || rm "$COMMAND_LINK"
     firewall_close
     zram_stop
     rm -f "$SYSCTL_FILE"

@@ -110,7 +110,7 @@ build_sandbox_image() {
     node=$(base_image node)
     uv=$(base_image uv)
     say "Building $1"
-    docker_build "$1" "$ROOT/image" --build-arg "NODE_IMAGE=$node" --build-arg "UV_IMAGE=$uv"
+    docker_build "$1" "$ROOT/image" --build-arg "NODE_IMAGE=$node" --build-arg "UV_IMAGE=$uv" ${REBUILD_BASE:+--no-cache}
 }
 
 # build_server_image TAG [OPTION...]
@@ -127,7 +127,7 @@ build_server_image() {
 
 # build_release_image REPOSITORY HASH BUILDER: makes REPOSITORY:latest the image of these sources.
 build_release_image() {
-    if image_exists "$1:$2"; then
+    if image_exists "$1:$2" && [[ -z ${REBUILD_BASE:-} || $1 != sandboxd-base ]]; then
         say "$1 is up to date"
     else
         "$3" "$1:$2"

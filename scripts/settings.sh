@@ -58,7 +58,7 @@ apply_options() {
 
 # Settles on Traefik or the built-in edge, and records what Compose needs to know of this host.
 choose_edge() {
-    local edge traefik
+    local edge traefik name value
     edge=$(setting SANDBOXD_EDGE traefik)
     edge=${edge,,}
     traefik=$(setting TRAEFIK_IMAGE)
@@ -73,7 +73,7 @@ choose_edge() {
     fi
     set_setting SANDBOXD_EDGE "$edge"
     set_setting COMPOSE_PROFILES "$edge"
-    set_setting DOCKER_SOCKET "${DOCKER_HOST#unix://}"
+    while IFS='=' read -r name value; do set_setting "$name" "$value"; done < <(socket_settings)
     set_setting DATA_PROPAGATION "$(data_propagation "$(nearest_folder "$(data_dir)")")"
 }
 

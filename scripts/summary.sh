@@ -23,7 +23,7 @@ print_reach() {
         [[ -z $connection ]] || print_tunnel "$connection"
     else
         echo "DNS must lead $(public_host console) and $(public_host '*' | sed 's/^[^.]*/*/') to this host."
-        [[ $(public_url api) == https:* ]] || echo "Traffic, keys included, is not encrypted: see \"Remote access\" in docs/install.md."
+        [[ $(public_url api) == https:* ]] || echo "Traffic, keys included, is not encrypted: see docs/tls.md."
     fi
 }
 

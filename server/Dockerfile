@@ -11,12 +11,15 @@ RUN apt-get update -qq \
     && rm -rf /var/lib/apt/lists/* /tmp/packages.txt
 
 FROM toolchain AS build
+# With the cache below, an upgrade compiles only what changed.
+RUN apt-get update -qq && apt-get install -qq --no-install-recommends ccache && rm -rf /var/lib/apt/lists/*
 WORKDIR /src
 COPY meson* ./
 COPY image image
 COPY server server
 ARG COMMIT=unknown
-RUN meson setup build --buildtype=release --prefix=/usr/local --libdir=lib -Dtests=false -Dcommit="$COMMIT" \
+RUN --mount=type=cache,target=/root/.cache/ccache CC="ccache gcc" CCACHE_MAXSIZE=200M \
+    meson setup build --buildtype=release --prefix=/usr/local --libdir=lib -Dtests=false -Dcommit="$COMMIT" \
     && meson install -C build --destdir /out
 # The packages that own the libraries the programs load; dpkg knows some of them without /usr.
 RUN ldd /out/usr/local/bin/* | awk '$3 ~ /^\// { sub(/^\/usr/, "", $3); print "*" $3 }' | sort -u \

@@ -5,6 +5,7 @@ subdir('gateway')
 subdir('store')
 subdir('core')
 subdir('api')
+subdir('backup')
 
 configure_file(
   output: 'version.h',

@@ -1,6 +1,7 @@
 /* Routes about the installation itself. */
 #include "api/routes.h"
 
+#include "core/metrics.h"
 #include "core/presets.h"
 #include "core/reconcile.h"
 #include "core/settings.h"
@@ -34,6 +35,13 @@ static bool get_version(Request *req, GError **error)
     json_add_string(json, "version", VERSION);
     json_add_string(json, "commit", COMMIT);
     return request_reply_json(req, 200, json);
+}
+
+static bool get_metrics(Request *req, GError **error)
+{
+    g_autofree char *text = metrics_print();
+
+    return request_reply(req, 200, "text/plain; version=0.0.4; charset=utf-8", text, strlen(text));
 }
 
 static bool get_openapi(Request *req, GError **error)
@@ -111,6 +119,7 @@ const Route INSTANCE_ROUTES[] = {
     {"GET", "/healthz", ACCESS_OPEN, get_health, 0},
     {"GET", "/readyz", ACCESS_OPEN, get_readiness, 0},
     {"GET", "/version", ACCESS_OPEN, get_version, 0},
+    {"GET", "/metrics", ACCESS_OPERATOR, get_metrics, 0},
     {"GET", "/v1/openapi.json", ACCESS_OPEN, get_openapi, 0},
     {"GET", "/v1/presets", ACCESS_READ, list_presets, 0},
     {"GET", "/v1/settings", ACCESS_READ, get_settings, 0},

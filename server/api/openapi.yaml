@@ -29,6 +29,13 @@ paths:
       responses:
         "200": { $ref: "#/components/responses/Text" }
         default: { $ref: "#/components/responses/PlainError" }
+  /metrics:
+    get:
+      operationId: getMetrics
+      summary: Figures for Prometheus, for the operator
+      responses:
+        "200": { $ref: "#/components/responses/Text" }
+        default: { $ref: "#/components/responses/PlainError" }
   /version:
     get:
       operationId: getVersion

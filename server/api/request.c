@@ -5,6 +5,7 @@
 #include "api/intake.h"
 #include "core/gateways.h"
 #include "core/lifecycle.h"
+#include "core/metrics.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -41,6 +42,9 @@ static void log_request(const Exchange *exchange)
 {
     int status = exchange->h2o->res.status;
 
+    if (exchange->request.route)
+        metrics_count_request(exchange->request.route->method, exchange->request.route->path, status,
+                              exchange->started_us);
     /* Without the query, which may hold a token. */
     log_write(status >= 500 ? LOG_LEVEL_WARN : LOG_LEVEL_DEBUG, "request", "request_id",
               exchange->request.id.text, "method", exchange->method, "path", exchange->path, "status",

@@ -3,6 +3,7 @@
 #include "api/console.h"
 #include "api/guard.h"
 #include "core/apps.h"
+#include "core/trial.h"
 
 const char *const ACCESS_NAMES[] = {"operator", "admin", "write", "read", "open", NULL};
 
@@ -107,9 +108,19 @@ static bool find_app(Request *req, GError **error)
     return true;
 }
 
+/* Work inside a sandbox is kept in its home, which no rollback touches. */
+static bool hold_off_during_trial(Request *req, GError **error)
+{
+    if (str_equal(req->route->method, "GET") || req->route->handler == forward_to_guest || !trial_is_on() ||
+        (req->principal && req->principal->role == ROLE_OPERATOR && request_header(req, "x-sandboxd-trial")))
+        return true;
+    request_add_header(req, "retry-after", "5");
+    return FAIL(error, ERROR_UNAVAILABLE, "the server is being upgraded; try again in a moment");
+}
+
 static bool run_route(Request *req, GError **error)
 {
-    if (!request_parse_query(req, error) || !guard_admit(req, error))
+    if (!request_parse_query(req, error) || !guard_admit(req, error) || !hold_off_during_trial(req, error))
         return false;
     if (!path_matches(req->route->path, request_path(req), req))
         return FAIL(error, ERROR_INVALID, "the path holds a NUL or a broken %% escape");

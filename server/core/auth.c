@@ -20,25 +20,25 @@ char *auth_hash_secret(const char *secret)
     return g_compute_checksum_for_string(G_CHECKSUM_SHA256, secret, -1);
 }
 
-static bool read_tokens(GError **error)
+static GHashTable *read_tokens(GError **error)
 {
     g_auto(GStrv) entries = env_list("SANDBOXD_API_TOKENS", "");
+    g_autoptr(GHashTable) tokens = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 
-    tenant_by_token_hash = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     for (int i = 0; entries[i]; i++) {
         g_auto(GStrv) parts = g_strsplit(entries[i], "=", 2);
 
         /* The messages give a position, since a malformed entry may be a bare token. */
         if (!parts[1] || !*g_strstrip(parts[1]) || !tenant_id_is_valid(g_strstrip(parts[0])))
-            return FAIL(
+            return FAIL_NULL(
                 error, ERROR_INVALID,
                 "SANDBOXD_API_TOKENS: entry %d must be name=token, with a name of letters, digits and ._@-",
                 i + 1);
-        if (!g_hash_table_insert(tenant_by_token_hash, auth_hash_secret(parts[1]), g_strdup(parts[0])))
-            return FAIL(error, ERROR_INVALID, "SANDBOXD_API_TOKENS: entry %d repeats an earlier token",
-                        i + 1);
+        if (!g_hash_table_insert(tokens, auth_hash_secret(parts[1]), g_strdup(parts[0])))
+            return FAIL_NULL(error, ERROR_INVALID, "SANDBOXD_API_TOKENS: entry %d repeats an earlier token",
+                             i + 1);
     }
-    return true;
+    return g_steal_pointer(&tokens);
 }
 
 static bool is_private_installation(void)
@@ -53,7 +53,8 @@ static bool is_private_installation(void)
 
 static bool auth_check(GError **error)
 {
-    if (!read_tokens(error) || !env_read_bool("SANDBOXD_API_AUTH_DISABLED", &disabled, error))
+    tenant_by_token_hash = read_tokens(error);
+    if (!tenant_by_token_hash || !env_read_bool("SANDBOXD_API_AUTH_DISABLED", &disabled, error))
         return false;
     if (disabled && !is_private_installation())
         return FAIL(error, ERROR_INVALID,
@@ -62,16 +63,35 @@ static bool auth_check(GError **error)
     return true;
 }
 
-static bool auth_start(GError **error)
+static bool ensure_tenants(GHashTable *by_hash, GError **error)
 {
     GHashTableIter tokens;
     void *tenant = NULL;
 
-    g_hash_table_iter_init(&tokens, tenant_by_token_hash);
+    g_hash_table_iter_init(&tokens, by_hash);
     while (g_hash_table_iter_next(&tokens, NULL, &tenant))
         if (!tenant_ensure(tenant, error))
             return false;
+    return true;
+}
+
+static bool auth_start(GError **error)
+{
+    if (!ensure_tenants(tenant_by_token_hash, error))
+        return false;
     tenant_observe(auth_recheck);
+    return true;
+}
+
+bool auth_reload(GError **error)
+{
+    g_autoptr(GHashTable) tokens = read_tokens(error);
+
+    if (!tokens || !ensure_tenants(tokens, error))
+        return false;
+    g_hash_table_unref(tenant_by_token_hash);
+    tenant_by_token_hash = g_steal_pointer(&tokens);
+    auth_recheck(OPERATOR_TENANT);
     return true;
 }
 
@@ -100,6 +120,7 @@ static void principal_clear(void *data)
     g_free(principal->home_tenant);
     g_free(principal->pass_id);
     g_free(principal->pass_name);
+    g_free(principal->setting_hash);
     g_free(principal->user_id);
     g_free(principal->username);
     g_free(principal->sandbox_id);
@@ -148,9 +169,13 @@ Principal *auth_identify(const char *secret, GError **error)
     const char *tenant = g_hash_table_lookup(tenant_by_token_hash, hash);
     GError *failure = NULL;
 
-    if (tenant)
-        return principal_new(tenant, str_equal(tenant, OPERATOR_TENANT) ? ROLE_OPERATOR : ROLE_ADMIN,
-                             PASS_SETTING);
+    if (tenant) {
+        Principal *holder = principal_new(
+            tenant, str_equal(tenant, OPERATOR_TENANT) ? ROLE_OPERATOR : ROLE_ADMIN, PASS_SETTING);
+
+        holder->setting_hash = g_steal_pointer(&hash);
+        return holder;
+    }
 
     g_autoptr(cJSON) row = store_find_pass_by_hash(hash, &failure);
     if (!pass_is_live(row, failure, error))
@@ -198,6 +223,10 @@ bool auth_validate(const Principal *principal, GError **error)
 
     if (!tenant_require_active(principal->home_tenant, error) || !can_act_for(principal->tenant, error))
         return false;
+    if (principal->setting_hash)
+        return str_equal(g_hash_table_lookup(tenant_by_token_hash, principal->setting_hash),
+                         principal->home_tenant) ||
+               FAIL(error, ERROR_UNAUTHORIZED, "unauthorized");
     if (!principal->pass_id)
         return true;
 

@@ -34,6 +34,7 @@ typedef struct {
     PassKind kind;
     char *pass_id;
     char *pass_name;
+    char *setting_hash; /* of its entry in SANDBOXD_API_TOKENS */
     char *user_id;
     char *username;
     char *sandbox_id; /* the only one that it may touch */
@@ -52,6 +53,8 @@ static inline bool principal_acts_for_another(const Principal *principal)
 }
 
 bool auth_enabled(void);
+/* Takes SANDBOXD_API_TOKENS anew, and ends the streams of tokens that have left it. */
+bool auth_reload(GError **error);
 /* Whether SANDBOXD_API_TOKENS names the tenant. */
 bool auth_setting_names(const char *tenant);
 char *auth_hash_secret(const char *secret);

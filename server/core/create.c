@@ -209,6 +209,7 @@ Sandbox *sandbox_launch(SandboxRecord *record, GError **error)
     if (!sandbox)
         return NULL;
     sandbox->guest_current = false;
+    sandbox->fresh = true;
     sandbox_wake(sandbox, on_launched, sandbox_ref(sandbox));
     sandbox_announce(sandbox, "sandbox.create.started", NULL, "the sandbox is being created");
     return sandbox;

@@ -4,6 +4,7 @@
 #include "core/pressure.h"
 #include "core/settings.h"
 #include "core/transition.h"
+#include "core/trial.h"
 #include "core/warm.h"
 #include "lib/env.h"
 
@@ -90,7 +91,7 @@ static void on_timer(struct ev_loop *loop, ev_timer *watcher, int events)
     ev_timer_stop(loop, watcher);
     if (!pool)
         return;
-    if (users_are_waiting()) {
+    if (users_are_waiting() || trial_is_on()) {
         schedule(QUIET_S);
         return;
     }

@@ -115,7 +115,7 @@ static bool read_secrets(cJSON *secrets, GError **error)
     return true;
 }
 
-static bool preview_lock_check(GError **error)
+cJSON *preview_lock_read_settings(GError **error)
 {
     static const char *const DENY_MODES[] = {"redirect", "meta-refresh", NULL};
     const char *url = env_string("SANDBOXD_AUTH_REDIRECT_URL", NULL);
@@ -123,14 +123,27 @@ static bool preview_lock_check(GError **error)
 
     if (url &&
         !(g_str_is_ascii(url) && g_regex_match_simple("^https?://[^/\\s]\\S*$", url, G_REGEX_CASELESS, 0)))
-        return FAIL(error, ERROR_INVALID,
-                    "SANDBOXD_AUTH_REDIRECT_URL is '%s'; it must be an http or https URL", url);
+        return FAIL_NULL(error, ERROR_INVALID,
+                         "SANDBOXD_AUTH_REDIRECT_URL is '%s'; it must be an http or https URL", url);
     if (!env_read_choice("SANDBOXD_FORWARD_AUTH_DENY_MODE", DENY_MODES, &deny_mode, error))
-        return false;
-    settings = cJSON_CreateObject();
-    json_add_string(settings, "redirect_url", url);
-    json_add_bool(settings, "meta_refresh", deny_mode);
-    return read_secrets(cJSON_AddObjectToObject(settings, "secrets"), error);
+        return NULL;
+
+    g_autoptr(cJSON) fresh = cJSON_CreateObject();
+    json_add_string(fresh, "redirect_url", url);
+    json_add_bool(fresh, "meta_refresh", deny_mode);
+    return read_secrets(cJSON_AddObjectToObject(fresh, "secrets"), error) ? g_steal_pointer(&fresh) : NULL;
+}
+
+void preview_lock_take_settings(cJSON *fresh)
+{
+    cJSON_Delete(settings);
+    settings = fresh;
+}
+
+static bool preview_lock_check(GError **error)
+{
+    settings = preview_lock_read_settings(error);
+    return settings != NULL;
 }
 
 static bool preview_lock_start(GError **error)

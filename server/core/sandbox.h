@@ -20,6 +20,9 @@ typedef struct {
     bool waking;              /* a wake has its place in the tenant's quota */
     Id copy_of;               /* while it is created: the sandbox whose home it starts from, or empty */
     bool copy_is_of_snapshot; /* and `copy_of` is that snapshot */
+    bool fresh;               /* its create has not ended */
+    int64_t wake_began_us;
+    SandboxState woken_from;
     bool paged_out;
     bool instance_absent; /* known to have no container */
     bool guest_current;   /* the guest has this sandbox's present configuration */

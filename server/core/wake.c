@@ -2,6 +2,7 @@
 
 #include "core/home_copy.h"
 #include "core/link.h"
+#include "core/metrics.h"
 #include "core/mounts.h"
 #include "core/pool.h"
 #include "core/pressure.h"
@@ -10,6 +11,13 @@
 #include "core/releases.h"
 #include "core/repositories.h"
 #include "core/tenant.h"
+
+static Call *step_start_clock(Transition *transition, GError **error)
+{
+    transition->sandbox->wake_began_us = g_get_monotonic_time();
+    transition->sandbox->woken_from = transition->sandbox->record.state;
+    return NULL;
+}
 
 static Call *step_require_active_tenant(Transition *transition, GError **error)
 {
@@ -147,7 +155,9 @@ static void finish_wake(Transition *transition, const GError *error)
 {
     Sandbox *sandbox = transition->sandbox;
 
-    sandbox->waking = false;
+    if (sandbox->record.tenant && sandbox_exists(sandbox) && sandbox->woken_from != SANDBOX_RUNNING)
+        metrics_count_start(sandbox->fresh, sandbox->woken_from, !error, sandbox->wake_began_us);
+    sandbox->waking = sandbox->fresh = false;
     if (!sandbox_exists(sandbox) || error_is(error, ERROR_QUOTA) || error_is(error, ERROR_SUSPENDED))
         return;
     if (!error) {
@@ -171,7 +181,8 @@ static void finish_wake(Transition *transition, const GError *error)
 }
 
 static const Plan WAKE = {
-    .steps = (StepFn *const[]){step_require_existing,
+    .steps = (StepFn *const[]){step_start_clock,
+                               step_require_existing,
                                step_require_active_tenant,
                                step_end_stale_mounts,
                                step_skip_if_running,

@@ -18,6 +18,8 @@
 #define MAX_CONNECTIONS 16384
 #define MAX_EGRESS_PER_SANDBOX 256
 #define DRAIN_LIMIT_S 600.0
+/* For handshakes that began before the listeners were yielded, which closing them would reset. */
+#define YIELD_S 0.1
 #define REBIND_AFTER_S 1.0
 
 typedef struct {
@@ -105,6 +107,14 @@ static void on_drain_limit(void *data, const GError *error)
     ev_break(EV_DEFAULT, EVBREAK_ALL);
 }
 
+static void on_yielded(void *data, const GError *error)
+{
+    Door *door = data;
+
+    stop_listening(door);
+    door->draining = relay_drain(door->relay, on_door_drained, door);
+}
+
 static void on_signal(struct ev_loop *loop, ev_signal *watcher, int events)
 {
     if (drain_limit) {
@@ -114,8 +124,9 @@ static void on_signal(struct ev_loop *loop, ev_signal *watcher, int events)
     log_info("draining");
     drain_limit = call_after(DRAIN_LIMIT_S, on_drain_limit, NULL);
     for (int i = 0; i < DOOR_COUNT; i++) {
-        stop_listening(&doors[i]);
-        doors[i].draining = relay_drain(doors[i].relay, on_door_drained, &doors[i]);
+        if (doors[i].listener)
+            listener_yield(doors[i].listener);
+        doors[i].draining = call_after(YIELD_S, on_yielded, &doors[i]);
     }
 }
 

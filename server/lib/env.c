@@ -2,9 +2,18 @@
 
 #include <inttypes.h>
 
+/* Not setenv, which would race with other threads' getenv. */
+static GData *overrides;
+
+void env_override(const char *name, const char *value)
+{
+    g_datalist_set_data_full(&overrides, name, g_strdup(value), g_free);
+}
+
 const char *env_string(const char *name, const char *fallback)
 {
-    g_autofree char *value = g_strdup(g_getenv(name));
+    const char *override = g_datalist_get_data(&overrides, name);
+    g_autofree char *value = g_strdup(override ?: g_getenv(name));
 
     return value && *g_strstrip(value) ? g_intern_string(value) : fallback;
 }

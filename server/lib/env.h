@@ -7,6 +7,9 @@
 /* The value, or `fallback`. It lives as long as the process. */
 const char *env_string(const char *name, const char *fallback);
 
+/* From now on the setting has this value, whatever the environment says. For the main thread. */
+void env_override(const char *name, const char *value);
+
 bool env_read_int(const char *name, int64_t min, int64_t max, int64_t *out, GError **error);
 bool env_read_number(const char *name, double min, double max, double *out, GError **error);
 /* 1, true, yes, on or 0, false, no, off, in any letter case. */

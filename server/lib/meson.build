@@ -8,6 +8,7 @@ lib = static_library(
     'crypto.c',
     'daemon.c',
     'env.c',
+    'env_file.c',
     'error.c',
     'frames.c',
     'git_names.c',

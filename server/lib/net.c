@@ -2,6 +2,7 @@
 
 #include <arpa/inet.h>
 #include <errno.h>
+#include <linux/filter.h>
 #include <netinet/tcp.h>
 #include <string.h>
 
@@ -197,6 +198,20 @@ static void on_acceptable(struct ev_loop *loop, ev_io *watcher, int events)
     }
 }
 
+/* The kernel numbers a port's listeners by age, and shares connections out if none has this number. */
+static void steer(int fd, unsigned listener)
+{
+    struct sock_filter choice = BPF_STMT(BPF_RET | BPF_K, listener);
+
+    setsockopt(fd, SOL_SOCKET, SO_ATTACH_REUSEPORT_CBPF, &(struct sock_fprog){1, &choice},
+               sizeof(struct sock_fprog));
+}
+
+void listener_yield(Listener *listener)
+{
+    steer(listener_fd(listener), 1);
+}
+
 Listener *listener_new(const Address *address, ListenFlags flags, AcceptFn *on_accept, void *data,
                        GError **error)
 {
@@ -220,6 +235,8 @@ Listener *listener_new(const Address *address, ListenFlags flags, AcceptFn *on_a
                             address_port(address));
         return NULL;
     }
+    if (flags & LISTEN_SHARED)
+        steer(fd, 0);
 
     Listener *listener = g_new(Listener, 1);
     int listening = fd_steal(&fd);

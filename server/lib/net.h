@@ -43,12 +43,14 @@ typedef struct Listener Listener;
 typedef void AcceptFn(void *data, int fd, const Address *peer);
 
 typedef enum {
-    LISTEN_SHARED = 1 << 0,   /* a successor may bind the same port */
+    LISTEN_SHARED = 1 << 0,   /* a successor may bind the same port; it gets nothing until listener_yield */
     LISTEN_FREEBIND = 1 << 1, /* the address need not exist yet */
 } ListenFlags;
 
 /* Replaces a stale Unix socket. Backs off while the process is out of descriptors. */
 Listener *listener_new(const Address *address, ListenFlags flags, AcceptFn *on_accept, void *data,
                        GError **error);
+/* Sends new connections to the successor, if there is one. */
+void listener_yield(Listener *listener);
 void listener_free(Listener *listener);
 int listener_fd(const Listener *listener);

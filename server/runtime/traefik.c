@@ -1,5 +1,6 @@
 #include "runtime/traefik.h"
 
+#include "lib/env.h"
 #include "runtime/setup.h"
 
 #include <errno.h>
@@ -7,6 +8,9 @@
 #define SERVICE "sandboxd-gateway"
 #define OWN_PRIORITY 100
 #define CATCH_ALL_PRIORITY 1
+#define KNOWN_CERTIFICATE "{}"
+/* scripts/tls.sh defines that resolver. */
+#define ASK_BY_HTTP "{certResolver: http}"
 #define FILE_HEAD "# Written by sandboxd at each start. Put your own settings in another file.\nhttp:\n"
 
 static void add_router_label(cJSON *labels, const char *router, const char *key, const char *value)
@@ -38,29 +42,31 @@ void traefik_add_labels(cJSON *labels, const char *id)
                     docker.config->gateway_url);
 }
 
-static void add_router(GString *text, const char *name, const char *rule, int priority)
+static void add_router(GString *text, const char *name, const char *rule, int priority, const char *tls)
 {
     const Hosts *hosts = &docker.config->hosts;
 
     g_string_append_printf(text,
                            "    %s:\n      rule: '%s'\n      priority: %d\n      entryPoints: ['%s']\n"
-                           "      service: " SERVICE "\n%s",
-                           name, rule, priority, hosts->entrypoint, hosts->tls ? "      tls: {}\n" : "");
+                           "      service: " SERVICE "\n",
+                           name, rule, priority, hosts->entrypoint);
+    if (hosts->tls)
+        g_string_append_printf(text, "      tls: %s\n", tls);
 }
 
 static void add_host_router(GString *text, const char *name, const char *host)
 {
     g_autofree char *rule = g_strdup_printf("Host(`%s`)", host);
 
-    add_router(text, name, rule, OWN_PRIORITY);
+    add_router(text, name, rule, OWN_PRIORITY, KNOWN_CERTIFICATE);
 }
 
 /* Below any route of the operator's own. */
-static void add_tenant_router(GString *text, const char *name, const char *rule)
+static void add_tenant_router(GString *text, const char *name, const char *rule, const char *tls)
 {
     g_autofree char *middlewares = g_strjoinv("', '", docker.middlewares);
 
-    add_router(text, name, rule, CATCH_ALL_PRIORITY);
+    add_router(text, name, rule, CATCH_ALL_PRIORITY, tls);
     if (*middlewares)
         g_string_append_printf(text, "      middlewares: ['%s']\n", middlewares);
 }
@@ -87,8 +93,8 @@ bool traefik_write_files(GError **error)
                            config->gateway_url);
     add_host_router(gateway, "sandboxd-api", config->hosts.api);
     add_host_router(gateway, "sandboxd-console", config->hosts.console);
-    add_tenant_router(gateway, "sandboxd-catch-all", any_preview);
-    add_tenant_router(gateway, "sandboxd-apps", any_app);
+    add_tenant_router(gateway, "sandboxd-catch-all", any_preview, KNOWN_CERTIFICATE);
+    add_tenant_router(gateway, "sandboxd-apps", any_app, KNOWN_CERTIFICATE);
 
     if (g_mkdir_with_parents(folder, 0755) < 0)
         return FAIL_ERRNO(error, "create '%s'", folder);
@@ -110,7 +116,8 @@ bool traefik_route_domains(const char *const *names, GError **error)
         g_autofree char *router = g_strdelimit(g_strconcat("sandboxd-domain-", *name, NULL), ".", '_');
         g_autofree char *rule = g_strdup_printf("Host(`%s`)", *name);
 
-        add_tenant_router(text, router, rule);
+        add_tenant_router(text, router, rule,
+                          env_string("SANDBOXD_ACME_EMAIL", NULL) ? ASK_BY_HTTP : KNOWN_CERTIFICATE);
     }
     return (g_file_get_contents(path, &present, NULL, NULL) && str_equal(present, text->str)) ||
            write_file(folder, "domains.yml", text, error);

@@ -20,7 +20,7 @@ typedef struct {
     gid_t gid;
 } Owner;
 
-static bool copy_data(int from, int to, off_t size)
+bool file_copy_data(int from, int to, off_t size)
 {
     if (size == 0 || ioctl(to, FICLONE, from) == 0)
         return true;
@@ -64,7 +64,7 @@ static bool copy_regular(int from_folder, int to_folder, const char *name)
         return false;
 
     autoclose int to = openat(to_folder, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    return to >= 0 && (!S_ISREG(status.st_mode) || copy_data(from, to, status.st_size));
+    return to >= 0 && (!S_ISREG(status.st_mode) || file_copy_data(from, to, status.st_size));
 }
 
 static bool copy_link(int from_folder, int to_folder, const char *name)

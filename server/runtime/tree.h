@@ -8,6 +8,9 @@
  * `scratch`, an empty folder on the same filesystem that the caller deletes afterwards. */
 bool tree_copy(int from, int to, int scratch, GError **error);
 
+/* The same for one file's content, into an empty file. False with errno set. */
+bool file_copy_data(int from, int to, off_t size);
+
 /* The space taken on disk; a file with several names counts once. */
 bool tree_measure(int top, int64_t *bytes, GError **error);
 

@@ -64,8 +64,8 @@ static const Column COLUMNS[] = {
 };
 static const Column *const COLUMNS_END = COLUMNS + G_N_ELEMENTS(COLUMNS);
 
-static const char *const STATES[] = {"creating", "running",  "paused", "stopped",
-                                     "deleting", "retained", NULL};
+const char *const SANDBOX_STATES[] = {"creating", "running",  "paused", "stopped",
+                                      "deleting", "retained", NULL};
 
 void sandbox_record_clear(SandboxRecord *record)
 {
@@ -113,7 +113,7 @@ static SqlArg column_value(const SandboxRecord *record, const Column *column)
     case BOOLEAN:
         return SQL_INT(FIELD(bool, record, column));
     default:
-        return SQL_TEXT(STATES[record->state]);
+        return SQL_TEXT(SANDBOX_STATES[record->state]);
     }
 }
 
@@ -136,7 +136,7 @@ static void column_read(SandboxRecord *record, const Column *column, const cJSON
         FIELD(bool, record, column) = json_int(row, column->name) != 0;
         break;
     default:
-        record->state = (SandboxState)str_index(STATES, json_string(row, column->name));
+        record->state = (SandboxState)str_index(SANDBOX_STATES, json_string(row, column->name));
     }
 }
 

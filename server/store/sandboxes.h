@@ -12,6 +12,8 @@ typedef enum {
     SANDBOX_RETAINED, /* deleted, but its workspace waits for a create with the same id */
 } SandboxState;
 
+extern const char *const SANDBOX_STATES[];
+
 /* What is stored of a sandbox; the migration explains the columns. It owns its strings and JSON. Times are
  * Unix milliseconds, 0 for none. A new field needs only a column and a row in sandboxes.c. */
 typedef struct {

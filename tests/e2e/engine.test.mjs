@@ -25,18 +25,31 @@ const read = async (sandbox = id) => (await api.get(`/v1/sandboxes/${sandbox}`, 
 const untilReady = () => eventually(() => api.get('/readyz', { expect: 200 }));
 const addressOf = (container) => container.NetworkSettings.Networks.sandboxd_net.IPAddress;
 
-/** Traefik mounts the engine's socket as a file, and a restarted engine makes a new one. */
-async function reconnectTraefik() {
-  await docker('restart', '--time=0', TRAEFIK_CONTAINER);
-  await eventually(async () => (await preview(id)).status === 200);
-}
-
 before(async () => {
   ({ id } = await createSandbox(null));
-  await reconnectTraefik();
   await sh(id, 'echo kept >~/note');
 });
 
+test('with Docker down calls give 503, and the server recovers by itself', async (t) => {
+  const { StartedAt } = (await containerOf(id)).State;
+  t.after(() => stack('engine', 'start'));
+  await stack('engine', 'stop');
+  await eventually(() => api.get('/readyz', { expect: 503 }));
+
+  for (const path of ['/v1/sandboxes', `/v1/sandboxes/${id}/stop`]) {
+    const { body } = await api.post(path, {}, { expect: 503 });
+    assert.match(body.error.message, /Docker/);
+  }
+  await api.get('/healthz', { expect: 200 });
+  assert.equal((await preview(id)).status, 200);
+
+  await stack('engine', 'start');
+  await untilReady();
+  assert.equal(await sh((await createSandbox(t)).id, 'echo new'), 'new');
+  assert.equal((await containerOf(id)).State.StartedAt, StartedAt);
+});
+
+// After the engine's restart, so Traefik must have found its new socket.
 test('the label route alone serves a preview, and wakes it from a pause and a stop', async (t) => {
   const since = new Date().toISOString();
   const file = `${DATA_DIR}/traefik/gateway.yml`;
@@ -64,25 +77,6 @@ test('the label route alone serves a preview, and wakes it from a pause and a st
     assert.equal((await preview(id)).status, 200, `${previewHost(id)} after a ${action}`);
   }
   assert.doesNotMatch(await docker('logs', '--since', since, TRAEFIK_CONTAINER), /ERR|WRN/);
-});
-
-test('with Docker down calls give 503, and the server recovers by itself', async (t) => {
-  const { StartedAt } = (await containerOf(id)).State;
-  t.after(() => stack('engine', 'start').then(reconnectTraefik));
-  await stack('engine', 'stop');
-  await eventually(() => api.get('/readyz', { expect: 503 }));
-
-  for (const path of ['/v1/sandboxes', `/v1/sandboxes/${id}/stop`]) {
-    const { body } = await api.post(path, {}, { expect: 503 });
-    assert.match(body.error.message, /Docker/);
-  }
-  await api.get('/healthz', { expect: 200 });
-  assert.equal((await preview(id)).status, 200);
-
-  await stack('engine', 'start');
-  await untilReady();
-  assert.equal(await sh((await createSandbox(t)).id, 'echo new'), 'new');
-  assert.equal((await containerOf(id)).State.StartedAt, StartedAt);
 });
 
 test('a container removed by hand is noticed, and made again with its home and address', async () => {

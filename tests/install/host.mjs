@@ -27,6 +27,7 @@ async function shell(uid, home, line, { status = 0, input = 'ignore' } = {}) {
 
 export const asRoot = (line, options) => shell('0', '/root', line, options);
 export const asUser = (line, options) => shell('1000', '/home/admin', line, options);
+export const inClone = (line, options) => asUser(`cd .sandboxd/src; ${line}`, options);
 
 /** What a rented server comes with: a user who may sudo, and a firewall that lets nothing in. */
 export function prepareHost() {

@@ -4,16 +4,17 @@ import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import net from 'node:net';
 import { before, test } from 'node:test';
+import { makeCertificate, requestOverTls } from '../lib/certificates.mjs';
 import { client, eventually, openPage, previewHost, request, sh } from '../lib/index.mjs';
-import { asRoot, asUser, loadCachedImages, prepareHost } from './host.mjs';
+import { asRoot, asUser, inClone, loadCachedImages, prepareHost } from './host.mjs';
+import { testUpgradesAndBackups } from './upgrades.mjs';
 
-const { MODEL_URL, MODEL_KEY, INSTALL_COLD } = process.env;
+const { MODEL_URL, MODEL_KEY, HOST_PID, INSTALL_COLD } = process.env;
 const MODEL_ADDRESS = new URL(MODEL_URL).hostname;
-const inClone = (line, options) => asUser(`cd .sandboxd/src; ${line}`, options);
 const install = (options = '', expected) => inClone(`./install.sh ${options}`, expected);
 const configure = (...lines) => inClone(`printf '%s\\n' '${lines.join("' '")}' >>.env`);
 const listeners = () => asRoot(`ss -Hltn | awk '{ print $4 }'`).then((output) => output.split('\n'));
-const traces = () => asRoot('cat /etc/fstab; ufw status; find /etc /var/lib -maxdepth 3 -name "*sandboxd*" ! -path "/var/lib/docker/*"');
+const traces = () => asRoot('cat /etc/fstab; ufw status; find /etc /usr/local/bin /var/lib -maxdepth 3 -name "*sandboxd*" ! -path "/var/lib/docker/*"');
 
 let tracesBefore, api, id;
 
@@ -86,6 +87,20 @@ test('a bad setting is named, and the running services are left alone', async ()
   await api.get('/readyz', { expect: 200 });
 });
 
+test('the doctor finds nothing wrong, and then a stopped gateway and the program on its port', async (t) => {
+  const findings = await asUser('sandboxd doctor');
+  for (const topic of ['engine', 'services', 'ports', 'firewall', 'cgroups', 'DNS', 'certificate']) assert.match(findings, new RegExp(`^ok +${topic} `, 'm'));
+  assert.match(findings, /^\w+ +swap [^]*^\w+ +disk /m);
+
+  const gateway = await asRoot('docker stop $(docker ps -qf name=gateway)');
+  const squatter = net.createServer((socket) => socket.destroy()).listen(9091, '127.0.0.1');
+  await once(squatter, 'listening');
+  t.after(() => squatter.close() && asRoot(`docker start ${gateway}`));
+  assert.match(await asUser('sandboxd doctor', { status: 1 }), /^FAIL +services +gateway is not running\n +Fix: [^]*^FAIL +ports +port 9091 is taken/m);
+});
+
+test('it is upgraded, backed up and restored', (t) => testUpgradesAndBackups(t, api));
+
 test('run again over SSH with no Traefik to be had, it moves to the built-in edge and prints a tunnel', async (t) => {
   const traefik = await asRoot(`docker inspect --format '{{.Config.Image}}' $(docker ps -qf name=traefik)`);
   await asRoot(`docker tag ${traefik} hidden; docker rmi ${traefik}`);
@@ -111,6 +126,28 @@ test('uninstalling keeps the data, and --domain brings it back for other hosts',
   assert.match(await asRoot('ufw status'), /^80\/tcp +ALLOW/m);
   const reply = await request(`${MODEL_ADDRESS}:80`, '/src/App.tsx', { headers: { host: `s-${id}-3000.preview.example.test` } });
   assert.match(reply.text, /What needs doing/);
+});
+
+test("with the operator's certificate it serves https, and `reload` takes a renewed one and new tokens", async () => {
+  const certify = (names, days) => makeCertificate(`/proc/${HOST_PID}/root/tmp/own`, names, days);
+  const names = ['*.preview.example.test', 'console.example.test'];
+  const visit = (ca) => requestOverTls(`https://s-${id}-3000.preview.example.test/src/App.tsx`, ca, { address: MODEL_ADDRESS });
+
+  await certify(['*.example.test']);
+  await configure('PREVIEW_TLS=true', 'SANDBOXD_TLS_CERT=/tmp/own.crt', 'SANDBOXD_TLS_KEY=/tmp/own.key');
+  assert.match(await install('', { status: 1 }), /does not cover \*\.preview\.example\.test/);
+
+  const expiring = await certify(names, 5);
+  assert.match(await install(), /https:\/\/console\.example\.test/);
+  assert.match(await asRoot('ufw status'), /^443\/tcp +ALLOW/m);
+  await eventually(async () => assert.match((await visit(expiring)).text, /What needs doing/));
+  const findings = await asUser('SSL_CERT_FILE=/tmp/own.crt sandboxd doctor', { status: 1 });
+  assert.match(findings, /^FAIL +DNS +\*\.preview\.example\.test has no address[^]*^warn +certificate .* expires in 4 days/m);
+
+  const renewed = await certify(names);
+  await inClone(`sed -i 's/^SANDBOXD_API_TOKENS=/&late=sk_late_5b1e7c0a9d3f4e62,/' .env; sandboxd reload`);
+  await client('sk_late_5b1e7c0a9d3f4e62').get('/v1/sandboxes', { expect: 200 });
+  await eventually(() => visit(renewed));
 });
 
 test('uninstall.sh --all asks first, then leaves nothing', async () => {

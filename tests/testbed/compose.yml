@@ -10,10 +10,7 @@ services:
     volumes:
       - ${STATE}/prefix:/usr/local:ro
       - ${OUTSIDE_CA}:/etc/ssl/certs/ca-certificates.crt:ro
-      # The folder, since the socket is made anew when a test restarts the engine.
-      - ${STATE}/socket:/run/engine
     environment:
-      DOCKER_HOST: unix:///run/engine/docker.sock
       G_SLICE: always-malloc
       UBSAN_OPTIONS: print_stacktrace=1
   gateway:

@@ -65,8 +65,6 @@ engine_start() {
             --data-root "$STATE/docker" --exec-root "$STATE/exec" --pidfile "$STATE/exec/docker.pid" \
             --host "$DOCKER_HOST" --live-restore
         wait_for 90 docker version || die "Docker did not start: $(tail -n 5 "$STATE/dockerd.log")"
-        # A Traefik that lived through this still has the old socket mounted.
-        docker ps --quiet --filter label=com.docker.compose.service=traefik | xargs -r docker restart --time 0 >/dev/null
     fi
 }
 

@@ -5,7 +5,7 @@ export DATA_DIR=$STATE/data WORKTREE_ROOT=$STATE/worktrees
 export API=http://127.0.0.1:9090 EDGE=127.0.0.1:80 EDGE_BUILTIN=127.0.0.1:9091
 export TOKEN=sk_test_operator_5b1e7c0a9d3f4e62 TOKEN2=sk_test_other_8c4d2f6b1a7e9035
 export SANDBOXD_CONTAINER=sandboxd-sandboxd-1 GATEWAY_CONTAINER=sandboxd-gateway-1
-export ENV_FILE=$STATE/env
+export ENV_FILE=$STATE/settings/.env
 COMPOSE_FILES+=(--file "$ROOT/tests/testbed/compose.yml")
 
 # settings [KEY=VALUE...]: prints the stack's .env, with those changes.
@@ -23,7 +23,7 @@ settings() {
         SANDBOXD_BROWSER_CHECK=false \
         SANDBOXD_REPAIR_ATTEMPTS=0 \
         "SERVER_IMAGE=$TOOLCHAIN_IMAGE" \
-        "DOCKER_SOCKET=${DOCKER_HOST#unix://}" \
+        "$(socket_settings)" \
         "DATA_PROPAGATION=$(data_propagation "$STATE")" \
         "TRAEFIK_IMAGE=$STACK_TRAEFIK_IMAGE" \
         "$@" | tac | awk -F= '!seen[$1]++' | sort

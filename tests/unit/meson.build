@@ -4,8 +4,10 @@ cmocka = dependency('cmocka')
 unit_tests = {
   'acp': [guest_dep],
   'archive': [guest_dep, runtime_dep],
+  'backup': [backup_dep],
   'detect': [guest_dep, runtime_dep],
   'egress': [gateway_dep],
+  'env_file': [lib_dep],
   'file_path': [guest_dep, runtime_dep],
   'blueprint': [runtime_dep],
   'cgroup': [runtime_dep],
@@ -22,6 +24,7 @@ unit_tests = {
   'limiter': [lib_dep],
   'manifest': [lib_dep],
   'meter': [gateway_dep],
+  'migration': [store_dep, runtime_dep],
   'network': [runtime_dep],
   'preview_headers': [gateway_dep],
   'preview_token': [lib_dep],
@@ -41,7 +44,11 @@ foreach name, dependencies : unit_tests
   test(
     name,
     executable(name + '_test', name + '_test.c', dependencies: [cmocka, dependencies]),
-    env: {'CMOCKA_MESSAGE_OUTPUT': 'TAP', 'G_SLICE': 'always-malloc'},
+    env: {
+      'CMOCKA_MESSAGE_OUTPUT': 'TAP',
+      'G_SLICE': 'always-malloc',
+      'SCHEMA_FIXTURES': meson.project_source_root() / 'tests/fixtures/schemas',
+    },
     protocol: 'tap',
     timeout: 300,
   )
