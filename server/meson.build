@@ -1,5 +1,6 @@
 subdir('lib')
 subdir('guest')
+subdir('cli')
 subdir('runtime')
 subdir('gateway')
 subdir('store')

@@ -20,6 +20,7 @@ unit_tests = {
   'store': [store_dep],
   'task_result': [core_dep],
   'task_run': [core_dep],
+  'text_edit': [cli_dep],
   'transition': [core_dep],
   'limiter': [lib_dep],
   'manifest': [lib_dep],

@@ -1,0 +1,73 @@
+# Loading shared libraries is most of what a short command costs, so all that Debian has as archives are linked in.
+cli_dependencies = [
+  dependency('glib-2.0', static: true, include_type: 'system'),
+  dependency('openssl', static: true),
+  dependency('libcjson'),
+  cc.find_library('http_parser', static: true),
+  cc.find_library('wslay'),
+]
+cli_lib = static_library(
+  'cli',
+  files(
+    'agent_shell.c',
+    'api.c',
+    'attach.c',
+    'command.c',
+    'connection.c',
+    'copy.c',
+    'files.c',
+    'forward.c',
+    'help.c',
+    'host_git.c',
+    'install.c',
+    'jsonc_edit.c',
+    'login.c',
+    'mcp.c',
+    'mcp_tools.c',
+    'previews.c',
+    'repository.c',
+    'run.c',
+    'sandboxes.c',
+    'settings_files.c',
+    'socket.c',
+    'target.c',
+    'task.c',
+    'toml_edit.c',
+    'ui.c',
+    'worktree.c',
+  ),
+  embed.process('mcp_tools.json'),
+  objects: lib.extract_objects(
+    'env.c',
+    'error.c',
+    'id.c',
+    'json.c',
+    'json_parse.c',
+    'lines.c',
+    'paths.c',
+    'relay_message.c',
+  ),
+  c_args: '-DSBX_VERSION="@0@"'.format(meson.project_version()),
+  include_directories: includes,
+  implicit_include_directories: false,
+  dependencies: cli_dependencies,
+)
+cli_dep = declare_dependency(link_with: cli_lib, include_directories: includes, dependencies: cli_dependencies)
+
+custom_target(
+  'sbx-bundle',
+  input: executable('sbx-main', 'main.c', dependencies: cli_dep, link_args: '-Wl,-z,pack-relative-relocs'),
+  output: 'cli',
+  command: [find_program('../guest/bundle.sh'), '@INPUT@', '@OUTPUT@'],
+  install: true,
+  install_dir: 'lib/sandboxd',
+  install_tag: 'sbx',
+)
+executable(
+  'sbx',
+  'launch.c',
+  link_args: ['-static', '-s'],
+  override_options: ['b_sanitize=none', 'b_pie=false'],
+  install: true,
+  install_tag: 'sbx',
+)
