@@ -115,6 +115,7 @@ install_sandboxd() {
     step "Trying a sandbox"
     check_sandbox
     [[ -z ${UPGRADING:-} ]] || upgrade_confirm
+    install_cli
     remove_old_images
     [[ -z ${UPGRADING:-} ]] || return 0
     await_certificate

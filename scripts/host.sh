@@ -6,6 +6,8 @@ SYSCTL_FILE=/etc/sysctl.d/60-sandboxd.conf
 ZRAM_UNIT=/etc/systemd/system/sandboxd-zram.service
 ZRAM_LABEL=sandboxd-zram
 COMMAND_LINK=/usr/local/bin/sandboxd
+CLI_PROGRAM=/usr/local/bin/sbx
+CLI_BUNDLE=/usr/local/lib/sandboxd/cli
 # The rules that we added, one a line, so that no rule of the operator's is ever removed.
 FIREWALL_RECORD=/etc/sandboxd-firewall
 
@@ -168,7 +170,31 @@ link_command() {
     [[ -e $COMMAND_LINK && ! -L $COMMAND_LINK ]] || ln --symbolic --force "$ROOT/sandboxd" "$COMMAND_LINK"
 }
 
+# sbx brings its own loader and libraries, so the server image's build runs on any host.
+install_cli() {
+    local staging
+    if [[ -e $CLI_PROGRAM && ! -d $CLI_BUNDLE ]]; then
+        say "$CLI_PROGRAM is another program, so sandboxd's sbx was not installed"
+        return
+    fi
+    install --directory --mode 755 "${CLI_BUNDLE%/*}"
+    staging=$(mktemp --directory "$CLI_BUNDLE.XXXXXX")
+    docker run --rm --network none --log-driver none sandboxd-server:latest tar --create "${CLI_PROGRAM#/}" "${CLI_BUNDLE#/}" |
+        tar --extract --directory "$staging"
+    [[ ! -d $CLI_BUNDLE ]] || mv "$CLI_BUNDLE" "$staging/old"
+    mv "$staging$CLI_BUNDLE" "$CLI_BUNDLE"
+    mv "$staging$CLI_PROGRAM" "$CLI_PROGRAM"
+    rm -rf "$staging"
+}
+
+remove_cli() {
+    [[ -d $CLI_BUNDLE ]] || return 0
+    rm -rf "$CLI_PROGRAM" "$CLI_BUNDLE"
+    rmdir --ignore-fail-on-non-empty "${CLI_BUNDLE%/*}"
+}
+
 host_restore() {
+    remove_cli
     [[ $(readlink "$COMMAND_LINK") != "$ROOT/sandboxd" ]] || rm "$COMMAND_LINK"
     firewall_close
     zram_stop

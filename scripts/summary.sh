@@ -36,6 +36,7 @@ print_summary() {
   API       http://$(api_address) and $(public_url api)
   Previews  $(public_url 's-<id>-<port>')
   API key   $(operator_token)   (./console-login.sh shows it again)
+  CLI       sbx login http://$(api_address)   then   sbx new "a todo app"
 
 From a prompt to a running app:
 

@@ -14,7 +14,7 @@ const MODEL_ADDRESS = new URL(MODEL_URL).hostname;
 const install = (options = '', expected) => inClone(`./install.sh ${options}`, expected);
 const configure = (...lines) => inClone(`printf '%s\\n' '${lines.join("' '")}' >>.env`);
 const listeners = () => asRoot(`ss -Hltn | awk '{ print $4 }'`).then((output) => output.split('\n'));
-const traces = () => asRoot('cat /etc/fstab; ufw status; find /etc /usr/local/bin /var/lib -maxdepth 3 -name "*sandboxd*" ! -path "/var/lib/docker/*"');
+const traces = () => asRoot('cat /etc/fstab; ufw status; find /etc /usr/local/bin /usr/local/lib /var/lib -maxdepth 3 "(" -name "*sandboxd*" -o -name sbx ")" ! -path "/var/lib/docker/*"');
 
 let tracesBefore, api, id;
 
@@ -78,6 +78,11 @@ test('it installs, and nothing listens for other hosts', async (t) => {
     await page.keyboard.press('Enter');
     await page.getByRole('listitem').getByText('Water the plants').waitFor();
   });
+});
+
+test('sbx is installed for every user', async () => {
+  await asUser(`echo ${api.token} | sbx login`);
+  assert.equal(await asUser(`sbx exec ${id} -- pwd`), '/home/sandbox/workspace/app');
 });
 
 test('a bad setting is named, and the running services are left alone', async () => {
