@@ -11,7 +11,11 @@
 /* Of the files' lengths together, holes included. */
 #define TARBALL_MAX_LENGTH (INT64_C(16) << 40)
 
-/* Keeps modes, times, links, hard links, FIFOs and holes. Nobody may change the tree meanwhile. */
+/* An overlay hides a lower folder with this attribute, and a lower file with the device 0:0. */
+#define TARBALL_OPAQUE "trusted.overlay.opaque"
+
+/* Keeps modes, times, links, hard links, FIFOs, holes and those two marks. Nobody may change the tree
+ * meanwhile. */
 bool tarball_write(int top, const char *label, int out, GError **error);
 
 typedef struct {

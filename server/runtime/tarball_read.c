@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <string.h>
+#include <sys/xattr.h>
 #include <zlib.h>
 
 #define BLOCK_BYTES (256 * KIB)
@@ -209,6 +210,17 @@ static bool make_hard_link(Reading *reading, const char *name, const char *path,
                            fail_making(path, error));
 }
 
+static bool is_opaque(struct archive_entry *entry)
+{
+    const char *name = NULL;
+
+    archive_entry_xattr_reset(entry);
+    while (archive_entry_xattr_next(entry, &name, &(const void *){0}, &(size_t){0}) == ARCHIVE_OK)
+        if (str_equal(name, TARBALL_OPAQUE))
+            return true;
+    return false;
+}
+
 static bool make_entry(Reading *reading, struct archive_entry *entry, const char *path, GError **error)
 {
     switch (archive_entry_filetype(entry)) {
@@ -217,7 +229,8 @@ static bool make_entry(Reading *reading, struct archive_entry *entry, const char
     case AE_IFDIR: {
         autoclose int folder = open_folders(reading, path, error);
 
-        return folder >= 0;
+        return folder >= 0 && (!is_opaque(entry) || fsetxattr(folder, TARBALL_OPAQUE, "y", 1, 0) == 0 ||
+                               fail_making(path, error));
     }
     case AE_IFLNK: {
         const char *target = archive_entry_symlink(entry) ?: "";
@@ -228,6 +241,8 @@ static bool make_entry(Reading *reading, struct archive_entry *entry, const char
     case AE_IFIFO:
         return mkfifoat(reading->folder, last_name(path), 0600) == 0 || fail_making(path, error);
     default:
+        if (archive_entry_filetype(entry) == AE_IFCHR && archive_entry_rdev(entry) == 0)
+            return mknodat(reading->folder, last_name(path), S_IFCHR, 0) == 0 || fail_making(path, error);
         return FAIL(error, ERROR_INVALID, "archive entry '%.200s' is not a file, folder, link or FIFO", path);
     }
 }

@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <string.h>
+#include <sys/xattr.h>
 #include <zlib.h>
 
 #define BLOCK_BYTES (256 * KIB)
@@ -110,7 +111,8 @@ static bool on_file(void *data, int folder, const char *name, const struct stat 
     char target[PATH_MAX + 1] = {0};
     Header *unused = NULL;
 
-    if (!S_ISREG(status->st_mode) && !S_ISLNK(status->st_mode) && !S_ISFIFO(status->st_mode))
+    if (!S_ISREG(status->st_mode) && !S_ISLNK(status->st_mode) && !S_ISFIFO(status->st_mode) &&
+        !(S_ISCHR(status->st_mode) && status->st_rdev == 0))
         return true;
 
     g_autoptr(Header) header = header_new(packing, name, status, error);
@@ -152,6 +154,11 @@ static bool on_leave(void *data, int folder, const char *name, const struct stat
     g_string_truncate(packing->path, packing->path->len - strlen(name) - 1);
 
     g_autoptr(Header) header = header_new(packing, name, status, error);
+    autoclose int own = folder_open(folder, name);
+    char opaque = 0;
+
+    if (header && fgetxattr(own, TARBALL_OPAQUE, &opaque, 1) == 1 && opaque == 'y')
+        archive_entry_xattr_add_entry(header, TARBALL_OPAQUE, "y", 1);
     return header && check(packing, archive_write_header(packing->writer, header), error);
 }
 

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { describe, test } from 'node:test';
 import {
-  api, createApp, createKey, createSandbox, createTenant, createThread, eventually, importSnapshot, modelRequests, otherTenant,
-  preview, run, runAttempts, runTask, sh, startApp, startTask, takeSnapshot, timeline, uniqueName, volumes,
+  api, createApp, createKey, createSandbox, createTenant, createThread, docker, eventually, importSnapshot, modelRequests, otherTenant,
+  preview, restartStack, run, runAttempts, runTask, sh, startApp, startTask, takeSnapshot, timeline, uniqueName, volumes,
 } from '../lib/index.mjs';
 
 const BLANK = { template: 'blank' };
@@ -301,4 +301,38 @@ print(base64.b64encode(out.getvalue()).decode())`;
     await send(0, 10, 409);
     assert.equal(await sh((await create({ from_snapshot: id }, owner)).id, 'stat -c "%a %U" ~/tool', {}, owner), '755 sandbox');
   });
+});
+
+test('a kill in mid-operation leaves the old state or the new, and nothing else', async (t) => {
+  const owner = await ownTenant(t);
+  await owner.post('/v1/agents/claude-code/api-key', { api_key: process.env.MODEL_KEY }, { expect: 200 });
+  const before = volumes();
+  const app = await createApp(null, {}, owner);
+  const old = await startApp(app, BLANK, owner);
+  const { id: busy } = await create(BLANK, owner);
+  await sh(old, 'echo one > mark', {}, owner);
+  const snapshot = await takeSnapshot(old, owner);
+  await sh(old, 'echo two > mark', {}, owner);
+  await owner.post('/v1/snapshots/imports', { name: 'Never sent', size: 100 }, { expect: 201 });
+
+  // The run of snapshots makes it likely that the kill finds their source frozen.
+  const cutShort = Promise.allSettled([
+    owner.post(`${app.path}/restore`, { snapshot_id: snapshot.id }),
+    owner.post(`${S(busy)}/attempts`, { agent: 'claude-code', prompts: ['a', 'b'] }),
+    ...Array.from({ length: 20 }, () => takeSnapshot(busy, owner)),
+  ]);
+  await eventually(() => volumes().length >= before.length + 6, { interval: 1 });
+  await docker('kill', process.env.SANDBOXD_CONTAINER);
+  await cutShort;
+  await restartStack();
+
+  await eventually(async () => {
+    const current = (await owner.get(app.path)).body.current_sandbox_id;
+    const forks = (await owner.get(`${S(busy)}/attempts`)).body.attempt_sets.flatMap(({ attempts }) => attempts.map(({ sandbox_id }) => sandbox_id));
+    const snapshots = await listed('/v1', owner);
+    assert.ok(forks.length !== 1 && snapshots.every(({ status }) => status === 'ready'));
+    assert.deepEqual(volumes().filter((name) => !before.includes(name)), [current, busy, ...forks, ...snapshots.map(({ id }) => `snap-${id}`)].sort());
+    assert.equal(await sh(current, 'cat mark', {}, owner), current === old ? 'two' : 'one');
+  });
+  assert.equal(await sh(busy, 'echo thawed', {}, owner), 'thawed');
 });

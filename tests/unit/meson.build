@@ -34,6 +34,7 @@ unit_tests = {
   'release': [guest_dep],
   'replay': [guest_dep],
   'share': [gateway_dep],
+  'tarball': [runtime_dep],
   'tree': [runtime_dep],
   'volumes': [runtime_dep],
   'web_push': [lib_dep],
