@@ -157,7 +157,7 @@ char *release_data_volume(const SandboxRecord *record)
 Call *step_create_release_data(Transition *transition, GError **error)
 {
     const SandboxRecord *record = &transition->sandbox->record;
-    g_autofree char *name = record->state == SANDBOX_CREATING ? release_data_volume(record) : NULL;
+    g_autofree char *name = record->state != SANDBOX_PAUSED ? release_data_volume(record) : NULL;
     g_autoptr(cJSON) app = name ? store_find_app(record->tenant, record->app_id, error) : NULL;
 
     return app ? runtime->volume_create(name, NULL, json_int(app, "data_mb"), transition_next, transition)
