@@ -232,6 +232,11 @@ static bool unpack(void *data, GError **error)
                        .gid = job->gid,
                        .max_bytes = job->disk_mb * (int64_t)MIB,
                        .block_bytes = hard_limits ? BTRFS_ENTRY_BYTES : PLAIN_ENTRY_BYTES};
+
+    /* The reader's count is the limit that is reported. This one is for what it cannot see, such as metadata.
+     */
+    job->disk_mb *= 2;
+
     autoclose int volume = create(job, error) ? open_volume(job->name, error) : -1;
 
     if (volume < 0)

@@ -17,8 +17,8 @@ const FILL = `cd app && git init -q . && echo ignored > .gitignore && echo kept 
   echo module > node_modules/a/index.js && echo text > script && chmod 751 script && ln script second && ln -s /etc/passwd out
   ln -s nowhere broken && mkfifo fifo && echo bytes > $'caf\\xe9' && echo text > é && echo in > locked/in && chmod 500 locked
   truncate -s 1G holes && echo end >> holes && truncate -s 2G holes && truncate -s 9M hole && head -c 3M /dev/urandom > ~/random`;
-const DESCRIBE = `cd && find app random -printf '%p %y %m %u %l %T@\\n' -type f -printf '%p %s %n\\n' | sort | tr -c '[:print:]\\n' '?'
-  find app random -type f -size -10M -print0 | sort -z | xargs -0 cat | md5sum; dd if=app/holes bs=4 skip=$((1 << 28)) count=1 status=none`;
+const DESCRIBE = `find app ~/random -printf '%p %y %m %u %l %T@\\n' -type f -printf '%p %s %n\\n' | sort | tr -c '[:print:]\\n' '?'
+  find app ~/random -type f -size -10M -print0 | sort -z | xargs -0 cat | md5sum; dd if=app/holes bs=4 skip=$((1 << 28)) count=1 status=none`;
 
 describe('snapshots', { concurrency: 3 }, () => {
   test('a snapshot is complete, whether its source is awake or asleep, and so is its archive', async (t) => {
@@ -188,9 +188,9 @@ for turn in range(20000):
     const app = await createApp(t, { name: 'Shop', runtime_preset: 'static' });
     await api.post(`${app.path}/config`, { key: 'COLOUR', value: 'red', access_policy: 'both' }, { expect: 201 });
     const id = await startApp(app);
-    await sh(id, 'echo then > app/index.html');
+    await sh(id, 'echo then > app/public/index.html');
     const snapshot = await takeSnapshot(id);
-    await sh(id, 'echo now > app/index.html');
+    await sh(id, 'echo now > app/public/index.html');
     for (const [fields, name, page] of [[{ snapshot_id: snapshot.id }, 'Shop (fork)', /then/], [{ name: 'Other' }, 'Other', /now/]]) {
       const { body } = await api.post(`${app.path}/fork`, fields, { expect: 201 });
       t.after(() => api.delete(`/v1/apps/${body.app.id}`));
