@@ -12,6 +12,7 @@ api = static_library(
     'comment_routes.c',
     'console.c',
     'egress_routes.c',
+    'environment_routes.c',
     'event_routes.c',
     'file_routes.c',
     'fork_routes.c',

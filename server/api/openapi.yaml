@@ -2165,6 +2165,78 @@ paths:
       responses:
         "200": { description: The picture, content: { image/jpeg: {} } }
         default: { $ref: "#/components/responses/Error" }
+  # Environments
+  /v1/environments:
+    get:
+      operationId: listEnvironments
+      summary: The images, layers and profiles that the tenant can choose from
+      responses:
+        "200":
+          description: The choices
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/EnvironmentChoices" }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/layers/{layer}:
+    parameters: [{ name: layer, in: path, required: true, schema: { type: string } }]
+    post:
+      operationId: buildLayer
+      summary: Build a layer unless it is ready, which can take minutes
+      responses:
+        "204": { description: It is in every sandbox }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/sandboxes/{id}/environment:
+    parameters: [{ $ref: "#/components/parameters/Id" }]
+    get:
+      operationId: getEnvironment
+      summary: What a sandbox runs in, or is moving to
+      responses:
+        "200":
+          description: The environment
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Environment" }
+        default: { $ref: "#/components/responses/Error" }
+    put:
+      operationId: changeEnvironment
+      summary: Move a sandbox to another image or profile; it restarts when that is ready
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              description: At most one of image, dockerfile and devcontainer. Paths are from `folder`.
+              properties:
+                profile: { enum: [locked, root] }
+                nix: { type: boolean }
+                image: { type: [string, "null"], description: null for the default }
+                devcontainer: { type: [string, boolean], description: "A path, or true for the usual ones" }
+                folder: { type: string, description: "The project in the sandbox; by default the app directory" }
+                dockerfile: { type: string }
+                context: { type: string, default: "." }
+                args: { type: object, additionalProperties: { type: string } }
+                target: { type: string }
+      responses:
+        "202":
+          description: The request and its files are accepted
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Environment" }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/sandboxes/{id}/environment/log:
+    parameters: [{ $ref: "#/components/parameters/Id" }]
+    get:
+      operationId: followEnvironmentLog
+      summary: The log of the latest change, streamed until that ends
+      responses:
+        "200":
+          description: The pull, the build and the lifecycle commands
+          content:
+            text/plain:
+              schema: { type: string }
+        default: { $ref: "#/components/responses/Error" }
+
   # Webhooks
   /v1/webhooks:
     post:
@@ -3567,6 +3639,9 @@ components:
         max_requests_per_minute: { type: integer }
         max_streams: { type: integer }
         cors_origins: { type: array, items: { type: string }, description: The sites that may use its sandboxes' tokens }
+        root_profile: { type: boolean }
+        own_images: { type: boolean, description: Whether it may have the engine pull and build images }
+        runtime: { type: string, description: "The OCI runtime of its sandboxes; empty for the default" }
         max_egress_mode: { enum: [public, allowlist, none], description: The most open egress mode }
         use_operator_providers: { type: boolean, description: "Whether an agent with no provider uses the operator's API keys" }
         max_tokens_per_month: { type: integer }
@@ -3661,6 +3736,7 @@ components:
               size: { type: integer }
               ready: { type: integer }
               starter_ready: { type: boolean, description: Whether a new home is a copy of a prepared one }
+        environments: { type: object, properties: { images: { type: array, items: { type: string } } } }
         presets: { type: array, items: { $ref: "#/components/schemas/Preset" } }
         capabilities: { type: object, additionalProperties: { type: boolean } }
         editable: { type: array, items: { type: string } }
@@ -3797,7 +3873,9 @@ components:
             template: { type: string, default: react-standard }
             git: { $ref: "#/components/schemas/GitSource", description: Outranks the starter }
             app_id: { type: string, description: "It becomes this app's sandbox; 409 if that has one" }
-            profile: { enum: [locked] }
+            profile: { enum: [locked, root] }
+            nix: { type: boolean, description: A Nix store of its own }
+            image: { type: [string, "null"], description: "One that the operator lists or, with `own_images`, any" }
             mounts: { $ref: "#/components/schemas/Mounts" }
             memory_high: { type: string, description: "Shown again, with no effect; use limits.memory_mb" }
             external:
@@ -3888,7 +3966,7 @@ components:
             needs_decision: { type: boolean, description: "Present while one of its tasks waits for a permission" }
             screenshot_url: { type: string, description: The path of the latest screenshot }
             template: { type: string }
-            profile: { enum: [locked] }
+            profile: { enum: [locked, root] }
             git: { $ref: "#/components/schemas/Repository", description: The first of `repositories` }
             repositories: { $ref: "#/components/schemas/Repositories" }
             disk: { $ref: "#/components/schemas/DiskUse" }
@@ -4228,6 +4306,40 @@ components:
         repair_cost: { type: number, description: "US dollars, by the agent's own count" }
         stopped_because: { type: string, enum: [repair_off, attempts_used, no_change, same_failure, other_task_running] }
         screenshot_url: { type: string }
+    # Environments
+    Environment:
+      type: object
+      required: [status, profile, nix, ignored]
+      properties:
+        status: { enum: [ready, building, setting_up, failed] }
+        error: { type: string }
+        profile: { enum: [locked, root] }
+        nix: { type: boolean }
+        image: { type: string, description: Absent if it was built from a Dockerfile }
+        dockerfile: { type: string }
+        devcontainer: { type: string }
+        ignored:
+          type: array
+          description: The keys of the devcontainer.json that have no effect
+          items:
+            type: object
+            required: [key, reason]
+            properties: { key: { type: string }, reason: { type: string } }
+    EnvironmentChoices:
+      type: object
+      required: [default_image, images, layers, root_profile, own_images]
+      properties:
+        default_image: { type: string }
+        images: { type: array, items: { type: string }, description: The operator's }
+        layers:
+          type: array
+          items:
+            type: object
+            required: [name, status]
+            properties: { name: { type: string }, status: { enum: [ready, building, on_demand] } }
+        root_profile: { type: boolean }
+        own_images: { type: boolean }
+
     # Webhooks
     WebhookFields:
       type: object

@@ -177,7 +177,7 @@ cJSON *sandbox_to_json(const Sandbox *sandbox)
     json_add(json, "processes", processes_to_json(live_status(sandbox)));
     COPY(json, sandbox->guest_status, cJSON_IsString, "manifest_error");
     json_add_string(json, "template", *record->template ? record->template : "blank");
-    json_add_string(json, "profile", "locked");
+    json_add_string(json, "profile", json_bool(record->environment, "root") ? "root" : "locked");
     repositories_describe(record->repositories, json);
     json_add(json, "disk", disk_use_describe(sandbox));
     json_add(json, "mounts", mounts_to_json(record));

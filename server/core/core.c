@@ -9,9 +9,12 @@
 #include "core/disk_use.h"
 #include "core/domains.h"
 #include "core/egress.h"
+#include "core/environment.h"
+#include "core/environment_change.h"
 #include "core/git_remote.h"
 #include "core/guest.h"
 #include "core/idle.h"
+#include "core/layers.h"
 #include "core/link.h"
 #include "core/logins.h"
 #include "core/metrics.h"
@@ -49,16 +52,32 @@ const Runtime *runtime = &DOCKER_RUNTIME;
 
 /* In the order that they start. The link and the runtime come last, as they begin to call the others. */
 static const Module *const MODULES[] = {
-    &DATA_DIR_MODULE,   &RELOAD_MODULE,       &TRIAL_MODULE,        &SETTINGS_MODULE,     &TENANT_MODULE,
-    &POLICY_MODULE,     &AUTH_MODULE,         &PASSWORD_MODULE,     &USERS_MODULE,        &PASSES_MODULE,
-    &ORIGINS_MODULE,    &SPEC_MODULE,         &QUOTA_MODULE,        &SANDBOX_MODULE,      &GUEST_MODULE,
-    &IDLE_MODULE,       &PRESSURE_MODULE,     &POOL_MODULE,         &TENANT_CLOSE_MODULE, &VENDORS_MODULE,
-    &AGENTS_MODULE,     &PROVIDERS_MODULE,    &TASKS_MODULE,        &EGRESS_MODULE,       &TRUST_MODULE,
-    &SECRETS_MODULE,    &PREVIEW_LOCK_MODULE, &PRICES_MODULE,       &USAGE_MODULE,        &TASK_USAGE_MODULE,
-    &APP_CONFIG_MODULE, &APP_DELETE_MODULE,   &VERIFICATION_MODULE, &GIT_REMOTE_MODULE,   &WEBHOOKS_MODULE,
-    &AGENT_SETS_MODULE, &LOGINS_MODULE,       &RELEASES_MODULE,     &DOMAINS_MODULE,      &SNAPSHOTS_MODULE,
-    &REPLACE_MODULE,    &ATTEMPTS_MODULE,     &DISK_USE_MODULE,     &MOUNTS_MODULE,       &PUSH_MODULE,
-    &METRICS_MODULE,    &RETENTION_MODULE,    &LINK_MODULE,         &RECONCILE_MODULE,
+    &DATA_DIR_MODULE,     &RELOAD_MODULE,
+    &TRIAL_MODULE,        &SETTINGS_MODULE,
+    &TENANT_MODULE,       &POLICY_MODULE,
+    &AUTH_MODULE,         &PASSWORD_MODULE,
+    &USERS_MODULE,        &PASSES_MODULE,
+    &ORIGINS_MODULE,      &SPEC_MODULE,
+    &QUOTA_MODULE,        &SANDBOX_MODULE,
+    &GUEST_MODULE,        &IDLE_MODULE,
+    &PRESSURE_MODULE,     &POOL_MODULE,
+    &TENANT_CLOSE_MODULE, &VENDORS_MODULE,
+    &AGENTS_MODULE,       &PROVIDERS_MODULE,
+    &TASKS_MODULE,        &EGRESS_MODULE,
+    &TRUST_MODULE,        &SECRETS_MODULE,
+    &PREVIEW_LOCK_MODULE, &PRICES_MODULE,
+    &USAGE_MODULE,        &TASK_USAGE_MODULE,
+    &APP_CONFIG_MODULE,   &APP_DELETE_MODULE,
+    &VERIFICATION_MODULE, &GIT_REMOTE_MODULE,
+    &WEBHOOKS_MODULE,     &AGENT_SETS_MODULE,
+    &LOGINS_MODULE,       &RELEASES_MODULE,
+    &DOMAINS_MODULE,      &SNAPSHOTS_MODULE,
+    &REPLACE_MODULE,      &ATTEMPTS_MODULE,
+    &DISK_USE_MODULE,     &MOUNTS_MODULE,
+    &PUSH_MODULE,         &METRICS_MODULE,
+    &RETENTION_MODULE,    &LAYERS_MODULE,
+    &ENVIRONMENT_MODULE,  &ENVIRONMENT_CHANGE_MODULE,
+    &LINK_MODULE,         &RECONCILE_MODULE,
 };
 
 bool core_check(GError **error)

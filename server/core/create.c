@@ -1,6 +1,7 @@
 #include "core/create.h"
 
 #include "core/apps.h"
+#include "core/environment.h"
 #include "core/lifecycle.h"
 #include "core/mounts.h"
 #include "core/pool.h"
@@ -73,20 +74,14 @@ static const char *read_template(const cJSON *fields, const cJSON *app, GError *
 static bool refuse_unsupported(const cJSON *fields, GError **error)
 {
     static const char *const UNSUPPORTED[] = {"template_path"};
-    int profile = 0;
 
-    if (json_item(fields, "image"))
-        return FAIL(error, ERROR_INVALID,
-                    "'image' cannot be set for a sandbox; the operator sets SANDBOXD_IMAGE");
     for (size_t i = 0; i < G_N_ELEMENTS(UNSUPPORTED); i++) {
         const cJSON *value = json_item(fields, UNSUPPORTED[i]);
 
         if (value && !cJSON_IsNull(value) && !str_equal(cJSON_GetStringValue(value), ""))
             return FAIL(error, ERROR_UNSUPPORTED, "'%s' is not supported", UNSUPPORTED[i]);
     }
-    if (!json_read_choice(fields, "profile", (const char *[]){"locked", "root", NULL}, &profile, error))
-        return false;
-    return !profile || FAIL(error, ERROR_UNSUPPORTED, "the 'root' profile is not supported");
+    return true;
 }
 
 static bool read_repositories(SandboxRecord *record, const cJSON *fields, const cJSON *app, GError **error)
@@ -118,6 +113,7 @@ static bool read_record(const CreateRequest *request, const cJSON *app, const cJ
     if (request->default_port && !snapshot)
         json_add_int(record->ports, NULL, DEFAULT_PORT);
     if (!spec_apply(record, request->fields, error) ||
+        !environment_apply(&record->environment, record, request->fields, error) ||
         !read_external_ids(record, request->fields, app, error) ||
         !create_read_label(request->fields, "memory_high", &record->memory_high, error))
         return false;

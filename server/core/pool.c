@@ -1,5 +1,6 @@
 #include "core/pool.h"
 
+#include "core/environment.h"
 #include "core/presets.h"
 #include "core/pressure.h"
 #include "core/settings.h"
@@ -137,7 +138,8 @@ void pool_claim(SandboxRecord *record)
         Pool *pool = &g_array_index(pools, Pool, i);
         const Sandbox *member = g_queue_peek_head(&pool->ready);
 
-        if (!member || record->repositories || record->mounts || !str_equal(pool->template, record->template))
+        if (!member || record->repositories || record->mounts || !environment_is_default(record) ||
+            !str_equal(pool->template, record->template))
             continue;
         if (runtime->fixed_disks && record->disk_mb != member->record.disk_mb)
             return;

@@ -231,6 +231,7 @@ Call *publish_start(const cJSON *app, const cJSON *fields, Id *id, DoneFn *done,
 
     const Sandbox *model = release_live(app) ?: source;
     g_auto(SandboxRecord) record = record_like(&model->record);
+    record.environment = json_copy(source->record.environment);
     int64_t data_mb = json_int(app, "data_mb") ?: record.disk_mb;
     bool seed = false;
     if (!json_check_keys(fields, (const char *[]){"env", "limits", "egress", "data_mb", "seed", NULL},

@@ -24,6 +24,8 @@ typedef struct {
     int64_t wake_began_us;
     SandboxState woken_from;
     bool paged_out;
+    char image_id[80];    /* of an image other than the default, as its last start found it */
+    bool image_lost;      /* the one built for it is gone, so it runs the default */
     bool instance_absent; /* known to have no container */
     bool guest_current;   /* the guest has this sandbox's present configuration */
     Limits applied_limits;

@@ -1,5 +1,6 @@
 #include "core/lifecycle.h"
 
+#include "core/environment.h"
 #include "core/home_copy.h"
 #include "core/link.h"
 #include "core/metrics.h"
@@ -123,15 +124,14 @@ static Call *step_start(Transition *transition, GError **error)
 
     g_autofree char *token = sandbox_guest_token(sandbox);
     g_autofree char *data_volume = release_data_volume(record);
-    str_set(&record->image, config.image);
     sandbox->guest_current = sandbox->instance_absent = false;
 
     InstanceSpec spec = {.id = record->id,
-                         .image = record->image,
                          .guest_token = token,
                          .data_volume = data_volume,
                          .limits = sandbox_limits(record),
                          .egress = (EgressMode)record->egress};
+    environment_fill(sandbox, &spec);
     return mounts_prepare(record, &spec, error) ? runtime->start(&spec, transition_next, transition) : NULL;
 }
 
@@ -187,6 +187,8 @@ static const Plan WAKE = {
                                step_end_stale_mounts,
                                step_skip_if_running,
                                step_require_engine,
+                               step_check_environment,
+                               step_find_layers,
                                step_pause_idle_sibling,
                                step_require_quota,
                                step_make_room,
@@ -196,6 +198,7 @@ static const Plan WAKE = {
                                step_limits,
                                step_egress,
                                step_resume,
+                               step_find_image,
                                step_start,
                                step_note_live,
                                step_claim_address,

@@ -14,6 +14,12 @@ const cJSON *config_json(void);
 /* Takes `json`. */
 void config_replace(cJSON *json);
 
+/* Completes the image's environment with what lasts in the home and lies in layers. Call it before any thread
+ * starts. */
+void config_extend_environment(void);
+/* Adds to the image's environment for children. */
+void config_add_to_image(const char *name, const char *value);
+
 /* Takes an object of strings, for the environments below. */
 void config_set_defaults(cJSON *variables);
 /* The image's environment, then the defaults, the app's `runtime_env`, the sandbox's `env`, and `extra` (an

@@ -1,6 +1,7 @@
 #include "guest/launch.h"
 
 #include "guest/config.h"
+#include "guest/hooks.h"
 
 #include <limits.h>
 #include <signal.h>
@@ -82,6 +83,8 @@ bool launch_read(const cJSON *body, const char *base_dir, Launch *out, GError **
     /* A default that was deleted must not lock the client out. */
     if (!*cwd && access(base_dir, X_OK) != 0)
         cwd = config_home();
+    if (out->argv)
+        out->argv = hooks_as_user(out->argv);
     out->cwd = g_canonicalize_filename(cwd, base_dir);
     out->env = config_environment(env);
     return true;

@@ -73,6 +73,7 @@ static bool start(GError **error)
         !address_parse(env_string(BIND_VARIABLE, ":" G_STRINGIFY(GUEST_PORT)), &address, error))
         return false;
     setenv("HOME", config_home(), true);
+    config_extend_environment();
     /* With a full or read-only home the guest must still come up, so that files can be deleted. */
     g_mkdir_with_parents(config_app_dir(), 0755);
     g_mkdir_with_parents(config_state_dir(), 0755);

@@ -6,6 +6,7 @@ guest_sources = files(
   'config.c',
   'exec.c',
   'health.c',
+  'hooks.c',
   'http_connection.c',
   'http_reply.c',
   'http_request.c',

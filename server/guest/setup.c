@@ -1,5 +1,6 @@
 /* PUT /config: the first one seeds the home and starts the app. */
 #include "guest/config.h"
+#include "guest/hooks.h"
 #include "guest/release/release.h"
 #include "guest/routes.h"
 #include "guest/seed.h"
@@ -10,12 +11,18 @@ static bool started;
 static Call *seeding;
 static Waiters callers;
 
+static void start_app(void)
+{
+    if (!release_must_wait())
+        supervisor_start();
+}
+
 static void on_seeded(void *data, const GError *error)
 {
     seeding = NULL;
     started = !error;
-    if (started && !release_must_wait())
-        supervisor_start();
+    if (started)
+        hooks_start(start_app);
     waiters_finish(&callers, error);
 }
 
@@ -61,5 +68,6 @@ static bool put_config(Request *req, GError **error)
 
 const Route SETUP_ROUTES[] = {
     {"PUT", "/config", put_config, HTTP_MAX_BODY_BYTES},
+    {"GET", "/setup", hooks_report, 0},
     {0},
 };

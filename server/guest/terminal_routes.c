@@ -1,5 +1,6 @@
 /* Terminals, as the API gives them. */
 #include "guest/config.h"
+#include "guest/hooks.h"
 #include "guest/routes.h"
 #include "guest/terminal.h"
 #include "guest/websocket.h"
@@ -23,7 +24,7 @@ static bool read_launch(const cJSON *fields, Launch *launch, GError **error)
     if (launch->input || launch->timeout_s > 0)
         return FAIL(error, ERROR_INVALID, "a terminal takes neither 'stdin' nor 'timeout_s'");
     if (!launch->argv)
-        launch->argv = config_shell(NULL);
+        launch->argv = hooks_as_user(config_shell(NULL));
     if (!json_item(json_item(fields, "env"), "TERM"))
         launch->env = g_environ_setenv(launch->env, "TERM", TERMINAL_TYPE, true);
     return true;

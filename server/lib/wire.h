@@ -6,6 +6,15 @@
 #define GUEST_TOKEN_VARIABLE "SANDBOXD_GUEST_TOKEN"
 /* Where the data directory's guest/ folder is mounted in each sandbox. */
 #define GUEST_MOUNT "/.sandboxd"
+#define LAYERS_FOLDER "layers"
+#define LAYERS_MOUNT GUEST_MOUNT "/" LAYERS_FOLDER
+#define SUDO_FOLDER GUEST_MOUNT "/current/bin"
+/* Set by the launcher in a sandbox that has the root profile. */
+#define ROOT_PROFILE_VARIABLE "SANDBOXD_ROOT"
+/* The guest's PATH, for login shells, whose /etc/profile resets theirs. */
+#define PATH_VARIABLE "SANDBOXD_PATH"
+/* In a home; see runtime/system_folder.h. */
+#define SYSTEM_FOLDER ".sandboxd-system"
 /* How much input the client of GET /run may send ahead of what the command has taken. */
 #define RUN_WINDOW_BYTES (1 << 20)
 /* The text message that ends one direction of that socket, or of a port's. */

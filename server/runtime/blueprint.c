@@ -15,6 +15,11 @@
 #define TMPFS_OPTIONS "rw,exec,nosuid,nodev,mode=1777,size="
 #define FIRST_API_WITH_ENDPOINT_MAC 44
 
+/* What package managers need. */
+static const char *const ROOT_CAPABILITIES[] = {"AUDIT_WRITE", "CHOWN",  "DAC_OVERRIDE",     "FOWNER",
+                                                "FSETID",      "KILL",   "NET_BIND_SERVICE", "SETFCAP",
+                                                "SETGID",      "SETUID", "SYS_CHROOT"};
+
 static char *short_hash(const char *text)
 {
     char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1);
@@ -60,7 +65,7 @@ static void add_list_of_one(cJSON *parent, const char *key, const char *value)
     json_add(parent, key, cJSON_CreateStringArray(&value, 1));
 }
 
-static void add_bind(cJSON *mounts, const char *source, const char *target, bool read_only)
+void blueprint_add_bind(cJSON *mounts, const char *source, const char *target, bool read_only)
 {
     cJSON *mount = cJSON_CreateObject();
 
@@ -76,18 +81,21 @@ static void add_filesystems(cJSON *host, const InstanceSpec *spec)
     g_autofree char *home = volume_path(spec->id);
     g_autofree char *data = spec->data_volume ? volume_path(spec->data_volume) : NULL;
     g_autofree char *guest = bundle_path(NULL);
+    g_autofree char *profile = bundle_path(BUNDLE_PROFILE);
     g_autofree char *resolvers = bundle_path(BUNDLE_RESOLVERS);
     cJSON *mounts = cJSON_AddArrayToObject(host, "Mounts");
     cJSON *tmpfs = cJSON_AddObjectToObject(host, "Tmpfs");
 
     json_add_bool(host, "ReadonlyRootfs", true);
-    add_bind(mounts, home, SANDBOX_HOME, false);
+    blueprint_add_bind(mounts, home, SANDBOX_HOME, false);
     if (data)
-        add_bind(mounts, data, DATA_MOUNT, false);
-    add_bind(mounts, guest, GUEST_MOUNT, true);
+        blueprint_add_bind(mounts, data, DATA_MOUNT, false);
+    blueprint_add_bind(mounts, guest, GUEST_MOUNT, true);
     /* Past Docker's resolver, which gVisor cannot reach, which ends with the engine, and which lets a
      * refused look-up time out. */
-    add_bind(mounts, resolvers, "/etc/resolv.conf", true);
+    blueprint_add_bind(mounts, resolvers, "/etc/resolv.conf", true);
+    blueprint_add_bind(mounts, profile, "/etc/profile.d/sandboxd.sh", true);
+    json_add_string(tmpfs, "/run", spec->root_key ? "rw,nosuid,nodev,mode=755,size=64m" : NULL);
     json_add_string(tmpfs, "/tmp", TMPFS_OPTIONS "512m");
     json_add_string(tmpfs, "/var/tmp", TMPFS_OPTIONS "128m");
 }
@@ -102,17 +110,19 @@ static void add_ulimit(cJSON *ulimits, const char *name, int64_t value)
     json_add(ulimits, NULL, ulimit);
 }
 
-static void add_confinement(cJSON *host)
+static void add_confinement(cJSON *host, const InstanceSpec *spec)
 {
     cJSON *ulimits = cJSON_AddArrayToObject(host, "Ulimits");
     cJSON *log = cJSON_AddObjectToObject(host, "LogConfig");
     cJSON *log_options = cJSON_AddObjectToObject(log, "Config");
 
     add_list_of_one(host, "CapDrop", "ALL");
+    if (spec->root_key)
+        json_add(host, "CapAdd", cJSON_CreateStringArray(ROOT_CAPABILITIES, G_N_ELEMENTS(ROOT_CAPABILITIES)));
     /* An SELinux label would shut the sandbox out of its own home and the guest. */
     json_add(host, "SecurityOpt",
              cJSON_CreateStringArray((const char *[]){"no-new-privileges:true", "label=disable"}, 2));
-    json_add_string(host, "Runtime", docker.oci_runtime);
+    json_add_string(host, "Runtime", spec->oci_runtime ?: docker.oci_runtime);
     json_add_string(host, "UsernsMode", docker.host_userns ? "host" : NULL);
     json_add_string(host, "IpcMode", "private");
     json_add_bool(host, "Init", false);
@@ -152,7 +162,9 @@ static void add_process(cJSON *body, const InstanceSpec *spec)
 
     json_add_string(body, "Image", spec->image);
     json_add_string(body, "Hostname", hostname);
-    json_add_string(body, "User", G_STRINGIFY(SANDBOX_UID) ":" G_STRINGIFY(SANDBOX_UID));
+    /* Started as root, the launcher becomes the sandbox's user and keeps the capabilities. */
+    json_add_string(body, "User",
+                    spec->root_key ? "0:0" : G_STRINGIFY(SANDBOX_UID) ":" G_STRINGIFY(SANDBOX_UID));
     json_add_string(body, "WorkingDir", SANDBOX_HOME);
     json_add_string(body, "StopSignal", "SIGTERM");
     json_add(body, "Env", cJSON_CreateStringArray(environment, G_N_ELEMENTS(environment)));
@@ -169,9 +181,9 @@ static void add_host_mounts(cJSON *body, cJSON *host, const InstanceSpec *spec)
     const cJSON *mount = NULL;
 
     cJSON_ArrayForEach (mount, spec->mounts)
-        add_bind(mounts, json_string(mount, "path"), json_string(mount, "path"),
-                 json_bool(mount, "read_only"));
-    add_bind(mounts, passwd, "/etc/passwd", true);
+        blueprint_add_bind(mounts, json_string(mount, "path"), json_string(mount, "path"),
+                           json_bool(mount, "read_only"));
+    blueprint_add_bind(mounts, passwd, "/etc/passwd", true);
     json_set(body, "User", cJSON_CreateString(user));
     json_set(host, "UsernsMode", cJSON_CreateString("host"));
 }
@@ -184,7 +196,7 @@ cJSON *blueprint_new(const InstanceSpec *spec, uint32_t ip)
 
     add_process(body, spec);
     add_filesystems(host, spec);
-    add_confinement(host);
+    add_confinement(host, spec);
     add_network(body, host, ip);
     if (spec->mounts)
         add_host_mounts(body, host, spec);
@@ -196,7 +208,8 @@ cJSON *blueprint_new(const InstanceSpec *spec, uint32_t ip)
 
     /* A container is tied to the network's id, not its name. */
     g_autofree char *text = json_print(body);
-    g_autofree char *subject = g_strconcat(text, docker.network_id, NULL);
+    g_autofree char *subject =
+        g_strconcat(text, docker.network_id ?: "", spec->nix_store ? " nix" : "", NULL);
     g_autofree char *hash = short_hash(subject);
 
     json_add_string(labels, LABEL_CONFIGURATION, hash);

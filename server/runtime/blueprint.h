@@ -10,6 +10,8 @@ char *blueprint_name(const char *id);
  * change in place. */
 cJSON *blueprint_new(const InstanceSpec *spec, uint32_t ip);
 
+void blueprint_add_bind(cJSON *mounts, const char *source, const char *target, bool read_only);
+
 /* Adds the limits to a HostConfig, or to the body of an update. */
 void blueprint_add_limits(cJSON *resources, const Limits *limits);
 bool blueprint_has_limits(const cJSON *resources, const Limits *limits);

@@ -11,6 +11,7 @@
 #define STAGING ".new"
 #define VERSION_DIGITS 16
 #define KEPT_VERSIONS 5
+#define PROFILE "export PATH=\"${" PATH_VARIABLE ":+$" PATH_VARIABLE ":}$PATH\"\n"
 
 typedef struct {
     char name[VERSION_DIGITS + 1];
@@ -121,13 +122,19 @@ bool bundle_write_passwd(HostUser user, GError **error)
     return access(path, F_OK) == 0 || write_readable(path, text, error);
 }
 
-static bool write_resolvers(GError **error)
+static bool write_in_bundle(const char *name, const char *text, GError **error)
 {
-    g_autofree char *path = bundle_path(BUNDLE_RESOLVERS);
+    g_autofree char *path = bundle_path(name);
+
+    return write_readable(path, text, error);
+}
+
+static bool write_mounted_files(GError **error)
+{
     g_autofree char *list = g_strjoinv("\nnameserver ", docker.resolvers);
     g_autofree char *text = g_strconcat("nameserver ", list, "\n", NULL);
 
-    return write_readable(path, text, error);
+    return write_in_bundle(BUNDLE_RESOLVERS, text, error) && write_in_bundle(BUNDLE_PROFILE, PROFILE, error);
 }
 
 static bool install_from(const char *source, GError **error)
@@ -148,7 +155,7 @@ static bool install_from(const char *source, GError **error)
     g_autofree char *version = g_strdup_printf("%0*" G_GINT64_MODIFIER "x", VERSION_DIGITS, hash);
     return (faccessat(folder, version, F_OK, 0) == 0 || copy_version(installed, folder, version, error)) &&
            make_current(folder, version, error) && prune(path, folder, version, error) &&
-           write_resolvers(error);
+           write_mounted_files(error);
 }
 
 bool bundle_install(GError **error)

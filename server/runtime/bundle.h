@@ -7,6 +7,7 @@
 #define BUNDLE_CURRENT "current"
 #define BUNDLE_LAUNCHER "sandboxd-launch"
 #define BUNDLE_RESOLVERS "resolv.conf"
+#define BUNDLE_PROFILE "profile.sh"
 
 /* Copies the guest from where it is installed beside this program, and makes it the current one. */
 bool bundle_install(GError **error);

@@ -5,6 +5,7 @@
 #include "runtime/engine.h"
 #include "runtime/firewall.h"
 #include "runtime/instances.h"
+#include "runtime/system_folder.h"
 #include "runtime/volumes.h"
 
 #include <string.h>
@@ -24,9 +25,10 @@ struct Operation {
     char *name;
     Limits limits;
     cJSON *blueprint;
-    char *image_id;      /* of the container that exists */
-    InstanceState state; /* the one found, or the one aimed at */
-    GError *refusal;     /* of a pause or resume, while we look whether it matters */
+    SystemFolder *system; /* if the instance has one */
+    char *image_id;       /* of the container that exists */
+    InstanceState state;  /* the one found, or the one aimed at */
+    GError *refusal;      /* of a pause or resume, while we look whether it matters */
     StepFn *after_delay;
     int busy_retries;
     union {
@@ -42,6 +44,7 @@ static void operation_free(Operation *operation)
     g_clear_pointer(&operation->pending, call_cancel);
     g_clear_error(&operation->refusal);
     cJSON_Delete(operation->blueprint);
+    system_folder_free(operation->system);
     g_free(operation->image_id);
     g_free(operation->name);
     g_free(operation);
@@ -288,7 +291,9 @@ static bool is_outdated(const Operation *operation, const cJSON *container)
     const cJSON *labels = json_item(json_item(container, "Config"), "Labels");
     const cJSON *wanted = json_item(operation->blueprint, "Labels");
 
-    return str_equal(status_of(container), "dead") || str_equal(status_of(container), "removing") ||
+    /* A system folder is known to be sound only for the container that is made right after it. */
+    return operation->system || str_equal(status_of(container), "dead") ||
+           str_equal(status_of(container), "removing") ||
            !str_equal(json_string(labels, LABEL_CONFIGURATION), json_string(wanted, LABEL_CONFIGURATION));
 }
 
@@ -297,7 +302,10 @@ static void on_existing_inspected(void *data, const cJSON *container, const GErr
     Operation *operation = step_ended(data);
 
     if (error_is(error, ERROR_NOT_FOUND)) {
-        retry_when_idle(operation, create, error);
+        if (operation->system && !operation->busy_retries++)
+            create(operation);
+        else
+            retry_when_idle(operation, create, error);
         return;
     }
     if (error) {
@@ -313,6 +321,24 @@ static void on_existing_inspected(void *data, const cJSON *container, const GErr
         update_limits(operation, on_limits_current);
     else
         on_limits_current(operation, NULL, NULL);
+}
+
+static void on_system_linked(void *data, const GError *error)
+{
+    if (error)
+        on_finished(data, error);
+    else
+        launch(step_ended(data));
+}
+
+static void on_new_inspected(void *data, const cJSON *container, const GError *error)
+{
+    Operation *operation = step_ended(data);
+
+    if (error)
+        on_started(operation, NULL, error);
+    else
+        operation->pending = system_folder_link(operation->system, container, on_system_linked, operation);
 }
 
 static void on_created(void *data, const cJSON *reply, const GError *error)
@@ -331,14 +357,31 @@ static void on_created(void *data, const cJSON *reply, const GError *error)
     } else {
         instance_set_container(operation->id.text, json_string(reply, "Id"), NULL);
         operation->state = INSTANCE_STOPPED;
-        launch(operation);
+        if (operation->system)
+            inspect(operation, on_new_inspected);
+        else
+            launch(operation);
     }
+}
+
+static void create_from(void *data, const cJSON *blueprint, const GError *error)
+{
+    Operation *operation = step_ended(data);
+
+    if (error)
+        on_started(operation, NULL, error);
+    else
+        operation->pending = engine_call(LANE_START, "POST", blueprint, on_created, operation,
+                                         "/containers/create?name=%s", operation->name);
 }
 
 static void create(Operation *operation)
 {
-    operation->pending = engine_call(LANE_START, "POST", operation->blueprint, on_created, operation,
-                                     "/containers/create?name=%s", operation->name);
+    if (operation->system)
+        operation->pending =
+            system_folder_prepare(operation->system, operation->blueprint, create_from, operation);
+    else
+        create_from(operation, operation->blueprint, NULL);
 }
 
 static void on_home_ready(void *data, const GError *error)
@@ -348,7 +391,7 @@ static void on_home_ready(void *data, const GError *error)
 
     if (error)
         on_finished(operation, error);
-    else if (instance && instance->container_id)
+    else if (operation->system || (instance && instance->container_id))
         inspect(operation, on_existing_inspected);
     else
         create(operation);
@@ -364,6 +407,7 @@ Call *container_start(const InstanceSpec *spec, DoneFn *done, void *data)
 
     Operation *operation = operation_new(spec->id, done, data);
     operation->limits = spec->limits;
+    operation->system = system_folder_new(spec);
     operation->blueprint = blueprint_new(spec, instance_find(spec->id)->ip);
     operation->pending =
         spec->mounts

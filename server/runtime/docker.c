@@ -5,7 +5,9 @@
 #include "runtime/containers.h"
 #include "runtime/disk_watch.h"
 #include "runtime/firewall.h"
+#include "runtime/images.h"
 #include "runtime/instances.h"
+#include "runtime/layer_folders.h"
 #include "runtime/session.h"
 #include "runtime/traefik.h"
 #include "runtime/volumes.h"
@@ -140,4 +142,8 @@ const Runtime DOCKER_RUNTIME = {
     .volume_import = volume_import,
     .volume_path = volume_path,
     .route_domains = traefik_route_domains,
+    .has_system_folder = true,
+    .image_ensure = image_ensure,
+    .image_prune = image_prune,
+    .layer_install = layer_install,
 };

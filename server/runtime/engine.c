@@ -228,6 +228,7 @@ static GError *settle_version(const HttpResponse *response)
     if (minor < OLDEST_API_MINOR)
         return error_new(ERROR_UNAVAILABLE,
                          "Docker speaks API version %s; sandboxd needs Docker 20.10 or newer", version);
+    docker.is_podman = http_header(response, "libpod-api-version") != NULL;
     docker.api_minor = (int)MIN(minor, NEWEST_API_MINOR);
     return NULL;
 }

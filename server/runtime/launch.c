@@ -3,17 +3,27 @@
  *
  * Any user can make a btrfs subvolume inside a home, and that would have no quota and be missing from
  * snapshots. The filter refuses btrfs's ioctls, except the ones that share data between files. */
+#include "lib/wire.h"
+
+#include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
+#include <grp.h>
 #include <libgen.h>
 #include <limits.h>
 #include <linux/btrfs.h>
+#include <linux/capability.h>
 #include <linux/filter.h>
 #include <linux/fs.h>
 #include <linux/seccomp.h>
+#include <pwd.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -60,12 +70,72 @@ static char *beside(const char *folder, const char *name)
     return path;
 }
 
+/* For the runtime, which puts an overlay on each. */
+static int list_top_folders(void)
+{
+    DIR *top = opendir("/");
+    struct stat status;
+
+    if (!top)
+        return EXIT_FAILURE;
+    for (const struct dirent *entry; (entry = readdir(top));)
+        if (!strchr(entry->d_name, '\n') &&
+            fstatat(dirfd(top), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0 && S_ISDIR(status.st_mode))
+            printf("%o %u %u %s\n", status.st_mode & ALLPERMS, status.st_uid, status.st_gid, entry->d_name);
+    closedir(top);
+    return EXIT_SUCCESS;
+}
+
+/* Programs such as ssh refuse a user with no name. With a full disk the sandbox starts without. */
+static void name_user(void)
+{
+    struct stat status;
+    FILE *file =
+        stat("/etc/passwd", &status) == 0 && S_ISREG(status.st_mode) ? fopen("/etc/passwd", "a+e") : NULL;
+    const struct passwd *user = NULL;
+
+    if (!file)
+        return;
+    while ((user = fgetpwent(file)) && user->pw_uid != SANDBOX_UID)
+        continue;
+    if (!user)
+        (void)fprintf(file, "sandbox:x:%d:%d::" SANDBOX_HOME ":/bin/sh\n", SANDBOX_UID, SANDBOX_UID);
+    (void)fclose(file);
+}
+
+/* The root profile: the sandbox's user gets root's capabilities as ambient ones, which its commands inherit.
+ * gVisor may have none of those, and there everything runs as root. */
+static bool become_capable_user(void)
+{
+    struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
+    struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = {0};
+
+    name_user();
+    setenv(ROOT_PROFILE_VARIABLE, "1", true);
+    if (prctl(PR_CAP_AMBIENT, PR_CAP_AMBIENT_IS_SET, CAP_SETUID, 0, 0) < 0)
+        return true;
+    if (syscall(SYS_capget, &header, sets) < 0 || prctl(PR_SET_KEEPCAPS, 1) < 0 || setgroups(0, NULL) < 0 ||
+        setgid(SANDBOX_UID) < 0 || setuid(SANDBOX_UID) < 0)
+        return false;
+    sets[0].inheritable = sets[0].permitted;
+    if (syscall(SYS_capset, &header, sets) < 0)
+        return false;
+    for (unsigned capability = 0; capability < 32; capability++)
+        if (sets[0].permitted & 1U << capability &&
+            prctl(PR_CAP_AMBIENT, PR_CAP_AMBIENT_RAISE, capability, 0, 0) < 0)
+            return false;
+    return true;
+}
+
 int main(int argc, char **argv)
 {
     char self[PATH_MAX];
 
+    if (argc > 1 && strcmp(argv[1], "--list-folders") == 0)
+        return list_top_folders();
     /* The real path, so that an upgrade at this moment cannot mix two versions' files. */
-    if (argc > 0 && install_filter() == 0 && realpath(argv[0], self)) {
+    if (argc > 0 && install_filter() == 0 && (getuid() != 0 || become_capable_user()) &&
+        realpath(argv[0], self)) {
         const char *folder = dirname(self);
         char *command[] = {beside(folder, "ld.so"), "--library-path", beside(folder, "lib"),
                            beside(folder, "sandboxd-guest"), NULL};

@@ -35,9 +35,42 @@ typedef struct {
     const char *data_volume; /* an existing one to mount at DATA_MOUNT, or NULL */
     Limits limits;
     EgressMode egress;
-    const cJSON *mounts; /* NULL, or {path, read_only} of the host's paths to show at the same place */
-    HostUser mount_user; /* with mounts, whom the sandbox runs as */
+    const cJSON *mounts;     /* NULL, or {path, read_only} of the host's paths to show at the same place */
+    HostUser mount_user;     /* with mounts, whom the sandbox runs as */
+    const char *oci_runtime; /* NULL for the installation's */
+    /* Both need has_system_folder. With a key the instance has the root profile, and keeps its changes to the
+     * image for as long as the key stays the same. */
+    const char *root_key;
+    bool nix_store;
 } InstanceSpec;
+
+/* Begins the name of every image that this server builds. */
+#define OWN_IMAGE_PREFIX "sandboxd-"
+
+typedef void ProgressFn(void *data, const char *text);
+typedef void ImageFn(void *data, const char *id, const GError *error);
+
+typedef struct {
+    const char *name;
+    ProgressFn *on_log; /* gets the call's `data`; may be NULL */
+    /* How to get it if it is not there: by a pull, or from the text of a Dockerfile. */
+    bool may_pull;
+    const char *dockerfile;
+    /* The rest is optional. */
+    GBytes *context; /* a tar, with no .dockerignore at its top */
+    const cJSON *args;
+    const char *target;
+    bool host_network;
+} ImageSpec;
+
+typedef struct {
+    const char *name;
+    const char *dockerfile;   /* it leaves the layer at LAYERS_MOUNT/<name> */
+    const char *const *files; /* its context: names and texts in turn, NULL-terminated */
+    const char *base;         /* its argument BASE */
+    bool follows_base;        /* it is out of date when that image changes */
+    const char *proxy;        /* may be NULL */
+} LayerSpec;
 
 typedef enum {
     INSTANCE_ABSENT,
@@ -172,6 +205,18 @@ typedef struct {
 
     /* Has the edge pass these host names to the gateway, beside our own. It needs only `open`. */
     bool (*route_domains)(const char *const *names, GError **error);
+
+    /* A runtime may lack any of these. */
+
+    bool has_system_folder;
+    /* Gives the id of an image with the same files and environment that is fit for an instance: it has no
+     * volumes, and no labels that act. ERROR_NOT_FOUND if it is not there and the spec has no way to it. */
+    Call *(*image_ensure)(const ImageSpec *spec, ImageFn *done, void *data);
+    /* Removes images made before that time whose names have the prefix, but for those in `keep` or in use. */
+    Call *(*image_prune)(const char *prefix, const char *const *keep, int64_t before_ms, DoneFn *done,
+                         void *data);
+    /* Makes the layer's folder up to date in every instance. A cancel only drops the callback. */
+    Call *(*layer_install)(const LayerSpec *spec, DoneFn *done, void *data);
 } Runtime;
 
 extern const Runtime DOCKER_RUNTIME;

@@ -143,8 +143,9 @@ bool setup_read_info(const cJSON *info, GError **error)
     if (docker.oci_runtime && !json_item(json_item(info, "Runtimes"), docker.oci_runtime))
         return FAIL(error, ERROR_INVALID, "SANDBOXD_RUNTIME is '%s', but the engine has no such runtime",
                     docker.oci_runtime);
+    str_set(&docker.root_dir, json_string(info, "DockerRootDir"));
     docker.root_uid = 0;
     docker.root_gid = 0;
     return docker.host_userns || !has_security_option(info, "name=userns") ||
-           read_remapping(json_string(info, "DockerRootDir"), error);
+           read_remapping(docker.root_dir, error);
 }

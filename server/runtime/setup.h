@@ -27,6 +27,8 @@ typedef struct {
 
     /* From the engine, at each connection. */
     int api_minor;
+    bool is_podman;
+    char *root_dir;
     uid_t root_uid; /* the host's ids for a container's root; 0 without remapping */
     gid_t root_gid;
     char *network_id;

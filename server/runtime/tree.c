@@ -1,5 +1,7 @@
 #include "runtime/tree.h"
 
+#include "lib/wire.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -7,8 +9,11 @@
 #include <stdint.h>
 #include <sys/ioctl.h>
 #include <sys/sendfile.h>
+#include <sys/xattr.h>
 
 #define BLOCK_BYTES 512
+/* On a folder of a writable root that hides the image's. */
+#define OPAQUE_ATTRIBUTE "trusted.overlay.opaque"
 
 typedef struct {
     int folder; /* in the copy, matching the one being read */
@@ -18,6 +23,8 @@ typedef struct {
 typedef struct {
     uid_t uid;
     gid_t gid;
+    int depth;
+    bool in_system_folder;
 } Owner;
 
 bool file_copy_data(int from, int to, off_t size)
@@ -92,6 +99,8 @@ static bool on_copy_file(void *data, int folder, const char *name, const struct 
         made = copy_link(folder, copy->folder, name);
     else if (S_ISFIFO(status->st_mode))
         made = mkfifoat(copy->folder, name, 0600) == 0;
+    else if (S_ISCHR(status->st_mode) && status->st_rdev == 0) /* no device: a file deleted from an image */
+        made = mknodat(copy->folder, name, S_IFCHR, 0) == 0;
     else
         return true;
 
@@ -117,8 +126,12 @@ static bool move_to(Copy *copy, const char *name)
 static bool on_copy_enter(void *data, int folder, const char *name, const struct stat *status, GError **error)
 {
     Copy *copy = data;
+    autoclose int original = folder_open(folder, name);
+    char opaque = 0;
 
-    return (mkdirat(copy->folder, name, 0700) == 0 && move_to(copy, name)) ||
+    return (mkdirat(copy->folder, name, 0700) == 0 && move_to(copy, name) &&
+            (fgetxattr(original, OPAQUE_ATTRIBUTE, &opaque, 1) != 1 ||
+             fsetxattr(copy->folder, OPAQUE_ATTRIBUTE, &opaque, 1, 0) == 0)) ||
            FAIL_ERRNO(error, "copy '%s'", name);
 }
 
@@ -162,15 +175,36 @@ static bool on_set_owner(void *data, int folder, const char *name, const struct 
 {
     const Owner *owner = data;
 
-    return fchownat(folder, name, owner->uid, owner->gid, AT_SYMLINK_NOFOLLOW) == 0 || errno == ENOENT ||
+    return owner->in_system_folder ||
+           fchownat(folder, name, owner->uid, owner->gid, AT_SYMLINK_NOFOLLOW) == 0 || errno == ENOENT ||
            FAIL_ERRNO(error, "change the owner of '%s'", name);
+}
+
+static bool on_owner_enter(void *data, int folder, const char *name, const struct stat *status,
+                           GError **error)
+{
+    Owner *owner = data;
+
+    if (owner->depth++ == 0)
+        owner->in_system_folder = str_equal(name, SYSTEM_FOLDER);
+    return true;
+}
+
+static bool on_owner_leave(void *data, int folder, const char *name, const struct stat *status,
+                           GError **error)
+{
+    Owner *owner = data;
+    bool changed = on_set_owner(owner, folder, name, status, error);
+
+    owner->in_system_folder &= --owner->depth > 0;
+    return changed;
 }
 
 bool tree_set_owner(int top, uid_t uid, gid_t gid, GError **error)
 {
-    Owner owner = {uid, gid};
+    Owner owner = {.uid = uid, .gid = gid};
 
-    return walk_tree(top, &(Visitor){.on_file = on_set_owner, .on_leave = on_set_owner}, &owner, error) &&
+    return walk_tree(top, &(Visitor){on_set_owner, on_owner_enter, on_owner_leave}, &owner, error) &&
            on_set_owner(&owner, top, ".", NULL, error);
 }
 

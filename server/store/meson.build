@@ -40,6 +40,7 @@ store = static_library(
     'migrations/apps.sql',
     'migrations/comments.sql',
     'migrations/egress.sql',
+    'migrations/environments.sql',
     'migrations/git.sql',
     'migrations/mounts.sql',
     'migrations/previews.sql',

@@ -7,6 +7,7 @@
 #include "apps.sql.h"
 #include "comments.sql.h"
 #include "egress.sql.h"
+#include "environments.sql.h"
 #include "git.sql.h"
 #include "mounts.sql.h"
 #include "previews.sql.h"
@@ -32,11 +33,12 @@ EMBED(releases_sql, "server/store/migrations/releases.sql");
 EMBED(snapshots_sql, "server/store/migrations/snapshots.sql");
 EMBED(mounts_sql, "server/store/migrations/mounts.sql");
 EMBED(push_sql, "server/store/migrations/push.sql");
+EMBED(environments_sql, "server/store/migrations/environments.sql");
 
 static const char *const MIGRATIONS[] = {
-    sandboxes_sql,  agents_sql,       egress_sql,    accounts_sql, previews_sql,
-    apps_sql,       verification_sql, git_sql,       webhooks_sql, comments_sql,
-    agent_sets_sql, releases_sql,     snapshots_sql, mounts_sql,   push_sql,
+    sandboxes_sql,    agents_sql, egress_sql,   accounts_sql,     previews_sql,   apps_sql,
+    verification_sql, git_sql,    webhooks_sql, comments_sql,     agent_sets_sql, releases_sql,
+    snapshots_sql,    mounts_sql, push_sql,     environments_sql,
 };
 
 bool store_migrate(GError **error)

@@ -31,6 +31,7 @@ static const Column COLUMNS[] = {
     COLUMN(nonce, TEXT),
     COLUMN(address, TEXT),
     COLUMN(image, TEXT),
+    COLUMN(environment, JSON),
     COLUMN(template, TEXT),
     COLUMN(ports, JSON),
     COLUMN(web_port, INTEGER),

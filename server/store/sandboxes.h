@@ -24,6 +24,7 @@ typedef struct {
     char *nonce;
     char *address;
     char *image;
+    cJSON *environment; /* see core/environment.h */
     char *template;
     cJSON *ports;
     int64_t web_port;     /* the manifest's, as the guest last told it; 0 for none */

@@ -126,7 +126,7 @@ test('bad input names its cause and leaves nothing behind', async () => {
     ['{"visibility":"private","visibility":"public"}', /twice/],
     ['{"runtime_preset":"rails"}', /react-vite/],
     ['{"template":"../etc"}', /'template'/],
-    ['{"image":"alpine"}', /'image'/],
+    ['{"image":7}', /'image'/],
     ['{"limits":{"memory_mb":1}}', /memory_mb/],
     ['{"limits":{"memory":512}}', /unknown field 'memory'/],
     ['{"external":{"user_id":"a,b"}}', /user_id/],

@@ -7,6 +7,7 @@ export * from './eventually.mjs';
 export * from './git.mjs';
 export * from './http.mjs';
 export * from './push.mjs';
+export * from './images.mjs';
 export * from './sandbox.mjs';
 export * from './serve.mjs';
 export * from './snapshots.mjs';

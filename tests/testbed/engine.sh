@@ -4,6 +4,8 @@
 STATE=${STACK_DIR:-/var/tmp/sandboxd-stack}
 NETNS=${STATE##*/}
 PACKAGE_PROXY=http://127.0.0.1:3128
+# For the layers that the server builds. Images may be built for another checkout at the same time.
+LAYER_PROXY=http://127.0.0.1:3129
 export DOCKER_HOST=unix://$STATE/socket/docker.sock
 
 # locked NAME CMD...: runs the command under a lock, which no daemon that it starts inherits.
@@ -94,7 +96,7 @@ package_sources() {
 
 # with_package_proxy NAMESPACE_FILE CMD...: while the command runs, that namespace can reach the package sources.
 with_package_proxy() (
-    namespace=$1 proxy=$STATE/proxy-$(stat --dereference --format %i "$1")
+    namespace=$1 proxy=$STATE/proxy-$(stat --dereference --format %i "$1")-${PACKAGE_PROXY##*:}
     shift
     mapfile -t sources < <(package_sources)
     stop_daemon "$proxy.pid"

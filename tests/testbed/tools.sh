@@ -20,7 +20,7 @@ install_node_modules() {
 
 install_engine_tools() {
     need dockerd docker.io
-    apt_install btrfs-progs curl dnsmasq-base git iproute2 iptables jq nftables openssl pebble rsync sqlite3
+    apt_install btrfs-progs busybox-static curl dnsmasq-base git iproute2 iptables jq nftables openssl pebble rsync sqlite3
     install_node_modules "$ROOT/tests"
 }
 

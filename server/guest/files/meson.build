@@ -1,4 +1,5 @@
 guest_sources += files(
+  'build_context.c',
   'change.c',
   'charset.c',
   'content.c',

@@ -19,6 +19,7 @@ const Route FILE_ROUTES[] = {
     {"DELETE", "/files/uploads/{upload}", upload_cancel, 0},
     {"POST", "/files/uploads/{upload}/complete", upload_complete, 0},
     {"GET", "/export", files_export, 0},
+    {"GET", "/build-context", files_build_context, 0},
     {"POST", "/import", files_import, HTTP_MAX_BODY_BYTES},
     {0},
 };

@@ -126,6 +126,9 @@ bool walk_next(Walk *walk, const WalkEntry **entry, GError **error)
                              .inner = walk->path->str + walk->prefix_length,
                              .name = name,
                              .dir_fd = dirfd(level->dir)};
+        if (walk->options.leaves_out &&
+            walk->options.leaves_out(walk->options.data, found->inner, slash != NULL))
+            continue;
         if (slash && walk->levels->len == WALK_MAX_DEPTH)
             return FAIL(error, ERROR_INVALID, "folders are nested more than %d deep", WALK_MAX_DEPTH);
         if (slash) {

@@ -12,6 +12,9 @@ typedef struct {
     int depth;   /* 1 for the folder's own entries; 0 for no limit */
     bool all;    /* also links, special files, node_modules, .git, dist and .vite */
     bool strict; /* fail at a folder that may not be read, rather than take it as empty */
+    /* Optional: whether to pass over an entry or, with `as_parent`, all that is in it. */
+    bool (*leaves_out)(void *data, const char *inner, bool as_parent);
+    void *data;
 } WalkOptions;
 
 typedef struct {
