@@ -54,6 +54,19 @@ void blueprint_add_limits(cJSON *resources, const Limits *limits)
     json_add_int(resources, "CpuQuota", cpu_quota_us(limits));
 }
 
+cJSON *blueprint_oci_limits(const Limits *limits)
+{
+    cJSON *resources = cJSON_CreateObject();
+    cJSON *memory = cJSON_AddObjectToObject(resources, "memory");
+    cJSON *cpu = cJSON_AddObjectToObject(resources, "cpu");
+
+    json_add_int(memory, "limit", memory_bytes(limits));
+    json_add_int(memory, "swap", memory_bytes(limits));
+    json_add_int(cpu, "period", CPU_PERIOD_US);
+    json_add_int(cpu, "quota", cpu_quota_us(limits));
+    return resources;
+}
+
 bool blueprint_has_limits(const cJSON *resources, const Limits *limits)
 {
     return json_int(resources, "Memory") == memory_bytes(limits) &&

@@ -14,4 +14,6 @@ void blueprint_add_bind(cJSON *mounts, const char *source, const char *target, b
 
 /* Adds the limits to a HostConfig, or to the body of an update. */
 void blueprint_add_limits(cJSON *resources, const Limits *limits);
+/* The body of an update in Podman's own API. */
+cJSON *blueprint_oci_limits(const Limits *limits);
 bool blueprint_has_limits(const cJSON *resources, const Limits *limits);

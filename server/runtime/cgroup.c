@@ -8,10 +8,13 @@
 #define FREEZE_TIMEOUT_US (5 * G_USEC_PER_SEC)
 #define FREEZE_POLL_US 200
 
-/* Around the container's id, for the cgroupfs and the systemd driver. */
+/* Around the container's id, for the cgroupfs and the systemd driver of Docker and of Podman. */
 static const struct {
     const char *before, *after;
-} LAYOUTS[] = {{"docker/", ""}, {"system.slice/docker-", ".scope"}};
+} LAYOUTS[] = {{"docker/", ""},
+               {"system.slice/docker-", ".scope"},
+               {"libpod_parent/libpod-", ""},
+               {"machine.slice/libpod-", ".scope"}};
 
 typedef struct {
     const char *root;

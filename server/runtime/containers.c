@@ -5,6 +5,7 @@
 #include "runtime/engine.h"
 #include "runtime/firewall.h"
 #include "runtime/instances.h"
+#include "runtime/setup.h"
 #include "runtime/system_folder.h"
 #include "runtime/volumes.h"
 
@@ -125,10 +126,14 @@ static InstanceState state_of(const cJSON *container)
 
 static void update_limits(Operation *operation, EngineFn *next)
 {
-    g_autoptr(cJSON) resources = cJSON_CreateObject();
+    g_autoptr(cJSON) resources =
+        docker.is_podman ? blueprint_oci_limits(&operation->limits) : cJSON_CreateObject();
 
-    blueprint_add_limits(resources, &operation->limits);
-    post(operation, LANE_QUICK, "update", resources, next);
+    if (!docker.is_podman)
+        blueprint_add_limits(resources, &operation->limits);
+    operation->pending =
+        engine_call(LANE_QUICK, "POST", resources, next, operation, "%s/containers/%s/update",
+                    docker.is_podman ? "/libpod" : "", operation->name);
 }
 
 /* Pausing and resuming. Engines differ in how they refuse a repeat, so after a refusal we look. */
@@ -217,12 +222,20 @@ static void on_stopped(void *data, const cJSON *reply, const GError *error)
     on_finished(data, error_is(error, ERROR_NOT_FOUND) ? NULL : error);
 }
 
+static void on_thawed(void *data, const cJSON *reply, const GError *error)
+{
+    post(data, LANE_STOP, "stop?t=" G_STRINGIFY(STOP_GRACE_S), NULL, on_stopped);
+}
+
 Call *container_stop(const char *id, DoneFn *done, void *data)
 {
     Operation *operation = operation_new(id, done, data);
 
-    /* The engine thaws a paused container so that it gets the signal. */
-    post(operation, LANE_STOP, "stop?t=" G_STRINGIFY(STOP_GRACE_S), NULL, on_stopped);
+    /* Docker thaws a paused container so that it gets the signal; Podman refuses to stop it. */
+    if (docker.is_podman)
+        post(operation, LANE_QUICK, "unpause", NULL, on_thawed);
+    else
+        on_thawed(operation, NULL, NULL);
     return &operation->call;
 }
 
@@ -291,6 +304,9 @@ static bool is_outdated(const Operation *operation, const cJSON *container)
     const cJSON *labels = json_item(json_item(container, "Config"), "Labels");
     const cJSON *wanted = json_item(operation->blueprint, "Labels");
 
+    /* Podman changes the limits of a container only until it stops. */
+    if (docker.is_podman && !blueprint_has_limits(json_item(container, "HostConfig"), &operation->limits))
+        return true;
     /* A system folder is known to be sound only for the container that is made right after it. */
     return operation->system || str_equal(status_of(container), "dead") ||
            str_equal(status_of(container), "removing") ||
@@ -429,12 +445,23 @@ static void on_limits_updated(void *data, const cJSON *reply, const GError *erro
             volume_limit(operation->id.text, operation->limits.disk_mb, on_finished, operation);
 }
 
+static void on_inspected_for_limits(void *data, const cJSON *container, const GError *error)
+{
+    if (state_of(container) >= INSTANCE_PAUSED)
+        update_limits(step_ended(data), on_limits_updated);
+    else
+        on_limits_updated(data, NULL, error);
+}
+
 Call *container_set_limits(const char *id, const Limits *limits, DoneFn *done, void *data)
 {
     Operation *operation = operation_new(id, done, data);
 
     operation->limits = *limits;
-    update_limits(operation, on_limits_updated);
+    if (docker.is_podman)
+        inspect(operation, on_inspected_for_limits);
+    else
+        update_limits(operation, on_limits_updated);
     return &operation->call;
 }
 

@@ -225,7 +225,8 @@ static bool check_job(void *job, GError **error)
 {
     Rules *candidate = job;
 
-    for (int dropped = 0; dropped < 4; dropped++) {
+    /* Under Podman nothing else keeps sandboxes apart. */
+    for (int dropped = 0; dropped < (docker.is_podman ? 2 : 4); dropped++) {
         candidate->owned_copy = !(dropped & 1);
         candidate->bridge_table = !(dropped & 2);
         g_clear_error(error);

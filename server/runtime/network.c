@@ -19,9 +19,11 @@ static const char *fault_of(const cJSON *network, Subnet *subnet)
     if (!str_equal(json_string(json_item(network, "Labels"), LABEL_INSTALLATION),
                    docker.config->installation))
         return "was not made by this installation";
-    if (!str_equal(option_of(network, OPTION_ICC), "false"))
+    /* Podman shows no options. It takes the bridge's name, and the firewall parts the containers. */
+    if (!docker.is_podman && !str_equal(option_of(network, OPTION_ICC), "false"))
         return "lets its containers reach each other (enable_icc)";
-    if (!str_equal(option_of(network, OPTION_BRIDGE), BRIDGE_NAME) || json_bool(network, "EnableIPv6") ||
+    if ((!docker.is_podman && !str_equal(option_of(network, OPTION_BRIDGE), BRIDGE_NAME)) ||
+        json_bool(network, "EnableIPv6") ||
         !subnet_parse(json_string(cJSON_GetArrayItem(ranges_of(network), 0), "Subnet"), subnet))
         return "is not an IPv4 bridge on the interface " BRIDGE_NAME;
     if (docker.wanted_subnet.bits &&

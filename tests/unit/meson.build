@@ -8,6 +8,7 @@ unit_tests = {
   'detect': [guest_dep, runtime_dep],
   'egress': [gateway_dep],
   'env_file': [lib_dep],
+  'environment_files': [core_dep],
   'file_path': [guest_dep, runtime_dep],
   'blueprint': [runtime_dep],
   'cgroup': [runtime_dep],
