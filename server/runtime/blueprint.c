@@ -146,6 +146,8 @@ static void add_confinement(cJSON *host, const InstanceSpec *spec)
     json_add_int(host, "OomScoreAdj", OOM_SCORE_ADJUSTMENT);
     add_ulimit(ulimits, "nofile", docker.max_open_files);
     add_ulimit(ulimits, "core", 0);
+    if (docker.is_podman) /* whose default may be more than the host allows */
+        add_ulimit(ulimits, "nproc", docker.max_user_processes);
     json_add_string(log, "Type", "json-file");
     json_add_string(log_options, "max-size", "1m");
     json_add_string(log_options, "max-file", "2");

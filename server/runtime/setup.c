@@ -91,6 +91,7 @@ bool setup_read_settings(GError **error)
 {
     static const char *const USERNS_MODES[] = {"engine", "host", NULL};
     struct rlimit files = {0};
+    struct rlimit processes = {0};
     int userns = 0;
 
     if (!read_socket(error) || !read_subnet(error) || !read_resolvers(error) || !read_middlewares(error) ||
@@ -103,6 +104,8 @@ bool setup_read_settings(GError **error)
     /* This process got its limit from the same engine, and a container that asks for more may not start. */
     getrlimit(RLIMIT_NOFILE, &files);
     docker.max_open_files = (int64_t)MIN(files.rlim_max, MAX_OPEN_FILES);
+    getrlimit(RLIMIT_NPROC, &processes);
+    docker.max_user_processes = (int64_t)MIN(processes.rlim_max, INT32_MAX);
     return true;
 }
 

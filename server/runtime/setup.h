@@ -24,6 +24,7 @@ typedef struct {
     GStrv resolvers;
     GStrv middlewares; /* each with its provider */
     int64_t max_open_files;
+    int64_t max_user_processes;
 
     /* From the engine, at each connection. */
     int api_minor;

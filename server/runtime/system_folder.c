@@ -248,7 +248,7 @@ static bool is_mounted(const cJSON *mounts, const char *name)
 static void add_overlays(Job *job, cJSON *mounts, const char *listing)
 {
     g_autoptr(GRegex) pattern =
-        g_regex_new("^([0-7]{1,4}) (\\d{1,5}) (\\d{1,5}) ([A-Za-z0-9_][A-Za-z0-9_.-]{0,63})\\r?$",
+        g_regex_new("^([0-7]{1,4}) (\\d{1,10}) (\\d{1,10}) ([A-Za-z0-9_][A-Za-z0-9_.-]{0,63})\\r?$",
                     G_REGEX_MULTILINE, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
 
@@ -256,8 +256,8 @@ static void add_overlays(Job *job, cJSON *mounts, const char *listing)
          g_match_info_matches(match) && job->overlays->len < MAX_OVERLAYS; g_match_info_next(match, NULL)) {
         g_auto(GStrv) words = g_match_info_fetch_all(match);
         Overlay overlay = {.mode = (mode_t)g_ascii_strtoull(words[1], NULL, 8),
-                           .uid = (uid_t)g_ascii_strtoull(words[2], NULL, 10) % MAPPED_IDS,
-                           .gid = (gid_t)g_ascii_strtoull(words[3], NULL, 10) % MAPPED_IDS};
+                           .uid = (uid_t)g_ascii_strtoull(words[2], NULL, 10),
+                           .gid = (gid_t)g_ascii_strtoull(words[3], NULL, 10)};
 
         if (str_index(NEVER_OVERLAID, words[4]) >= 0 || is_mounted(mounts, words[4]))
             continue;

@@ -91,7 +91,7 @@ describe('Docker with userns-remap', () => {
     await posixSh(id, `sudo sh -c 'touch /etc/note ~sandbox/by-root; chown nobody /etc/note; rm -r /etc/issue /var/lib/old; mkdir /var/lib/old'`);
     assert.equal(ownerOnHost(id, 'by-root'), FIRST_REMAPPED_ID);
     const { body: copy } = await api.post(`/v1/sandboxes/${id}/fork`, {}, { expect: 201 });
-    const state = 'stat -c %U /etc/note /etc; ls /etc/issue /var/lib/old/* 2>/dev/null || true';
+    const state = 'stat -c %U /etc/note /var/lib/old; ls /etc/issue /var/lib/old/* 2>/dev/null || true';
     assert.equal(await posixSh(copy.id, state), 'nobody\nroot');
 
     await act(copy.id, 'stop');
