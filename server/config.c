@@ -19,15 +19,13 @@ static bool read_address(const char *name, const char *fallback, const char **te
     return true;
 }
 
-static bool read_private_allow(GError **error)
+static bool read_ranges(const char *name, GStrv *ranges, GError **error)
 {
-    config.private_allow = env_list("SANDBOXD_PRIVATE_ALLOW", "");
-    for (char **range = config.private_allow; *range; range++)
+    *ranges = env_list(name, "");
+    for (char **range = *ranges; *range; range++)
         if (!range_is_valid(*range))
-            return FAIL(
-                error, ERROR_INVALID,
-                "SANDBOXD_PRIVATE_ALLOW holds '%s'; it takes addresses and ranges such as 10.0.0.0/24",
-                *range);
+            return FAIL(error, ERROR_INVALID,
+                        "%s holds '%s'; it takes addresses and ranges such as 10.0.0.0/24", name, *range);
     return true;
 }
 
@@ -52,7 +50,9 @@ bool config_load(GError **error)
                         error) &&
            read_address("SANDBOXD_GATEWAY_BIND", DEFAULT_GATEWAY_BIND, &config.gateway_bind, &(Address){0},
                         error) &&
-           hosts_from_env(&config.hosts, error) && read_private_allow(error) &&
+           hosts_from_env(&config.hosts, error) &&
+           read_ranges("SANDBOXD_PRIVATE_ALLOW", &config.private_allow, error) &&
+           read_ranges("SANDBOXD_TRUSTED_PROXIES", &config.trusted_proxies, error) &&
            env_read_choice("SANDBOXD_EDGE", EDGES, &(int){0}, error) &&
            env_read_bool("SANDBOXD_CONSOLE", &config.console, error) &&
            env_read_int("SANDBOXD_EGRESS_PORT", 1024, UINT16_MAX, &config.egress_port, error) &&

@@ -15,6 +15,7 @@ typedef struct {
     Hosts hosts;
     bool console;
     GStrv private_allow;
+    GStrv trusted_proxies;
     int64_t egress_port;
     double wake_timeout_s;
 } Config;

@@ -6,6 +6,7 @@
 #include "core/gateways.h"
 #include "core/lifecycle.h"
 #include "core/metrics.h"
+#include "lib/forwarded.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -221,23 +222,24 @@ const char *request_header(Request *req, const char *lower_case_name)
 
 const char *request_client_ip(Request *req)
 {
+    const char *const *proxies = (const char *const *)config.trusted_proxies;
     h2o_req_t *h2o = exchange_of(req)->h2o;
-    const char *forwarded = request_header(req, "x-forwarded-for");
+    char *ip = h2o_mem_alloc_pool(&h2o->pool, INET6_ADDRSTRLEN);
     Address peer = {0};
     struct sockaddr_storage storage = {0};
 
     h2o->conn->callbacks->get_peername(h2o->conn, (struct sockaddr *)&storage);
     memcpy(&peer, &storage, sizeof peer);
-    /* A proxy appends the address that it saw; anything before that came from the client. */
-    if (forwarded && (address_is_loopback(&peer) || gateways_include(&peer))) {
-        const char *last = strrchr(forwarded, ',');
-        g_autofree char *ip = g_strstrip(g_strdup(last ? last + 1 : forwarded));
-        Address client;
+    address_ip(&peer, ip);
 
-        if (address_from_ip(ip, 0, &client))
-            peer = client;
+    bool behind_proxy = forwarded_trusts(&peer, proxies) || gateways_include(&peer);
+    for (size_t i = h2o->headers.size; behind_proxy && i-- > 0;) {
+        const h2o_header_t *header = &h2o->headers.entries[i];
+
+        if (header->name == &H2O_TOKEN_X_FORWARDED_FOR->buf)
+            behind_proxy = forwarded_read(header->value.base, header->value.len, proxies, ip);
     }
-    return address_ip(&peer, h2o_mem_alloc_pool(&h2o->pool, INET6_ADDRSTRLEN));
+    return ip;
 }
 
 bool request_is_same_origin(Request *req)

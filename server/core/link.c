@@ -77,18 +77,22 @@ static cJSON *tenant_message(const char *tenant)
     return message;
 }
 
+static cJSON *ranges_to_json(GStrv ranges)
+{
+    return cJSON_CreateStringArray((const char *const *)ranges, (int)g_strv_length(ranges));
+}
+
 static cJSON *config_message(void)
 {
     cJSON *message = message_new("config");
-    cJSON *ranges = cJSON_AddArrayToObject(message, "private_allow");
 
     json_add(message, "hosts", hosts_to_json(&config.hosts));
     json_add_string(message, "api_address", config.api_bind);
     json_add_string(message, "egress_address", engine_egress_address());
     json_add_number(message, "wake_timeout_s", config.wake_timeout_s);
     json_add_bool(message, "console", config.console);
-    for (char **range = config.private_allow; *range; range++)
-        json_add_string(ranges, NULL, *range);
+    json_add(message, "private_allow", ranges_to_json(config.private_allow));
+    json_add(message, "trusted_proxies", ranges_to_json(config.trusted_proxies));
     EXTEND(config, message);
     return message;
 }

@@ -5,6 +5,7 @@
 #include "gateway/pages.h"
 #include "gateway/preview.h"
 #include "gateway/sites.h"
+#include "lib/forwarded.h"
 
 static Waiters configured;
 
@@ -65,7 +66,10 @@ void edge_route_from_traefik(void *data, Exchange *exchange, const Head *request
 
 void edge_route_from_anyone(void *data, Exchange *exchange, const Head *request)
 {
-    route(exchange, request, relay_peer(exchange)->loopback, edge_route_from_anyone);
+    bool trusted =
+        forwarded_trusts(&relay_peer(exchange)->address, (const char *const *)table.trusted_proxies);
+
+    route(exchange, request, trusted, edge_route_from_anyone);
 }
 
 void edge_release(void)

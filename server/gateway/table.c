@@ -16,21 +16,28 @@ void table_init(void)
     table.tenants = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)cJSON_Delete);
 }
 
-bool table_configure(const cJSON *message)
+static void set_ranges(GStrv *owned, const cJSON *list)
 {
     g_autoptr(GStrvBuilder) ranges = g_strv_builder_new();
-    const char *api_address = json_string(message, "api_address");
     const cJSON *range = NULL;
+
+    cJSON_ArrayForEach (range, list)
+        if (cJSON_IsString(range))
+            g_strv_builder_add(ranges, range->valuestring);
+    g_strfreev(*owned);
+    *owned = g_strv_builder_end(ranges);
+}
+
+bool table_configure(const cJSON *message)
+{
+    const char *api_address = json_string(message, "api_address");
 
     if (!api_address || !address_parse(api_address, &table.api_address, NULL) ||
         !hosts_from_json(json_item(message, "hosts"), &table.hosts))
         return false;
     link_locate(&table.api_address);
-    cJSON_ArrayForEach (range, json_item(message, "private_allow"))
-        if (cJSON_IsString(range))
-            g_strv_builder_add(ranges, range->valuestring);
-    g_strfreev(table.private_allow);
-    table.private_allow = g_strv_builder_end(ranges);
+    set_ranges(&table.private_allow, json_item(message, "private_allow"));
+    set_ranges(&table.trusted_proxies, json_item(message, "trusted_proxies"));
     g_free(table.console_url);
     table.console_url = hosts_url(&table.hosts, table.hosts.console);
     table.console = !cJSON_IsFalse(json_item(message, "console"));

@@ -56,6 +56,7 @@ typedef struct {
     Address api_address;
     char *egress_address;
     GStrv private_allow;
+    GStrv trusted_proxies;
     Authority *authority;
     cJSON *prices;
     double wake_timeout_s;

@@ -1,44 +1,26 @@
 #include "gateway/visitor.h"
 
-/* Each proxy appends its peer, so a list is read from its end, past the proxies on this host. */
-static void read_addresses(const char *list, size_t length, Visitor *visitor)
-{
-    for (const char *comma = list; comma;) {
-        char ip[INET6_ADDRSTRLEN] = "";
-        Address address;
-
-        comma = memrchr(list, ',', length);
-
-        const char *start = comma ? comma + 1 : list;
-        size_t size = (size_t)(list + length - start);
-        if (size >= sizeof ip)
-            return;
-        memcpy(ip, start, size);
-        if (!address_from_ip(g_strstrip(ip), 0, &address))
-            return;
-        memcpy(visitor->ip, ip, sizeof ip);
-        if (!comma || !address_is_loopback(&address))
-            return;
-        length = (size_t)(comma - list);
-    }
-}
+#include "gateway/table.h"
+#include "lib/forwarded.h"
 
 Visitor visitor_identify(const Head *request, const char *peer_ip, bool trusted)
 {
     Visitor visitor = {0};
-    const Header *addresses = NULL;
+    bool behind_proxy = true;
+    bool has_scheme = false;
 
     g_strlcpy(visitor.ip, peer_ip, sizeof visitor.ip);
-    for (size_t i = 0; trusted && i < request->count; i++) {
+    for (size_t i = request->count; trusted && i-- > 0;) {
         const Header *header = &request->headers[i];
 
-        if (header_is(header, "x-forwarded-for"))
-            addresses = header;
-        else if (header_is(header, "x-forwarded-proto"))
+        if (behind_proxy && header_is(header, "x-forwarded-for")) {
+            behind_proxy = forwarded_read(header->value, header->value_length,
+                                          (const char *const *)table.trusted_proxies, visitor.ip);
+        } else if (!has_scheme && header_is(header, "x-forwarded-proto")) {
+            has_scheme = true;
             visitor.https = strcasecmp(header->value, "https") == 0 || strcasecmp(header->value, "wss") == 0;
+        }
     }
-    if (addresses)
-        read_addresses(addresses->value, addresses->value_length, &visitor);
     return visitor;
 }
 

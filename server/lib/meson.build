@@ -10,6 +10,7 @@ lib = static_library(
     'env.c',
     'env_file.c',
     'error.c',
+    'forwarded.c',
     'frames.c',
     'git_names.c',
     'host_pattern.c',

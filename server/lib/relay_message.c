@@ -189,8 +189,10 @@ static bool collect_headers(Message *message, GError **error)
     if (chunked != !!(message->parser.flags & F_CHUNKED) || (chunked && head->old && head->method))
         return FAIL(error, ERROR_INVALID, "the Transfer-Encoding is ambiguous");
 
+    /* A proxy may pass on a client's Connection header, which must not erase what the proxy says of it. */
     for (guint i = message->headers->len; connection && i-- > 0;)
-        if (list_has(connection, &g_array_index(message->headers, Header, i)))
+        if (list_has(connection, &g_array_index(message->headers, Header, i)) &&
+            !header_starts(&g_array_index(message->headers, Header, i), "x-forwarded-"))
             g_array_remove_index(message->headers, i);
     head->headers = (const Header *)message->headers->data;
     head->count = message->headers->len;
