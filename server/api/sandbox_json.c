@@ -49,9 +49,11 @@ static cJSON *processes_to_json(const cJSON *status)
             break;
 
         cJSON *entry = cJSON_CreateObject();
-        COPY(entry, process, cJSON_IsString, "name", "kind");
-        COPY(entry, process, cJSON_IsBool, "running");
-        COPY(entry, process, cJSON_IsNumber, "pid", "restarts");
+        json_add_string(entry, "name", json_string(process, "name") ?: "");
+        json_add_string(entry, "kind", str_equal(json_string(process, "kind"), "web") ? "web" : "worker");
+        json_add_bool(entry, "running", json_bool(process, "running"));
+        COPY(entry, process, cJSON_IsNumber, "pid");
+        json_add_int(entry, "restarts", json_int(process, "restarts"));
         json_add(list, NULL, entry);
     }
     return list;

@@ -9,6 +9,7 @@
 #define REST_S 0.05
 #define MAX_BYTES_PER_S (128.0 * KIB)
 #define RECONNECT_S 1
+#define MAX_STATUS_VALUES 2048
 
 typedef struct {
     Call call;
@@ -55,11 +56,20 @@ static void note_out_of_memory(Sandbox *sandbox, const cJSON *status)
     announce(sandbox, "sandbox.out_of_memory", "warning", message);
 }
 
+/* Takes its values out of the budget, and stops counting when that is spent. */
+static bool fits(const cJSON *json, int *budget)
+{
+    for (const cJSON *child = json->child; child; child = child->next)
+        if (--*budget < 0 || !fits(child, budget))
+            return false;
+    return true;
+}
+
 void guest_accept_status(Sandbox *sandbox, const cJSON *status)
 {
     /* It is kept, and goes into every list. A reply to a call may be far larger than a line of the stream. */
-    g_autofree char *text = json_print(status);
-    if (strlen(text) > MAX_STATUS_BYTES)
+    g_autofree char *text = fits(status, &(int){MAX_STATUS_VALUES}) ? json_print(status) : NULL;
+    if (!text || strlen(text) > MAX_STATUS_BYTES)
         return;
 
     const char *before = guest_preview_status(sandbox);
@@ -126,6 +136,18 @@ static void on_rested(void *data, const GError *error)
     guest_resume(watch->stream);
 }
 
+/* A new web port is stored and sent to the gateways, so the stream rests longer if it keeps changing. */
+static double rest_after_port_s(const Sandbox *sandbox, const cJSON *status)
+{
+    static const Rate RATE = {.interval_s = 3, .burst = 10};
+    static Limiter limiter;
+
+    if (!status || json_int(status, "web_port") == sandbox->record.web_port)
+        return 0;
+    limiter_spend(&limiter, sandbox->record.id, RATE, monotonic_s(), 1);
+    return limiter_wait(&limiter, sandbox->record.id, RATE, monotonic_s());
+}
+
 static bool on_data(void *data, const char *bytes, size_t length)
 {
     Watch *watch = data;
@@ -135,10 +157,12 @@ static bool on_data(void *data, const char *bytes, size_t length)
         watch_retry(watch);
         return false;
     }
-    watch->timer = call_after(MAX(REST_S, (double)length / MAX_BYTES_PER_S), on_rested, watch);
 
-    /* Last, since observers may end the watch. */
     g_autoptr(cJSON) status = json_parse_lossy(watch->latest->str, watch->latest->len, NULL);
+    double rest_s = rest_after_port_s(watch->sandbox, status);
+
+    watch->timer = call_after(MAX(MAX(REST_S, rest_s), (double)length / MAX_BYTES_PER_S), on_rested, watch);
+    /* Last, since observers may end the watch. */
     if (cJSON_IsObject(status))
         guest_accept_status(watch->sandbox, status);
     return false;

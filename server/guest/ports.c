@@ -10,6 +10,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+/* The control plane ignores a status with too many values. */
+#define MAX_LISTED 1000
 #define DOCKER_DNS_ADDRESS 0x7f00000b /* 127.0.0.11 */
 
 /* `first_word` is the start of the address, in network order. */
@@ -85,8 +87,11 @@ cJSON *ports_listening(void)
     if (!ask_kernel(AF_INET6, ports))
         read_table("/proc/net/tcp6", ports);
     g_array_sort(ports, compare_ports);
-    for (guint i = 0; i < ports->len; i++)
-        if (i == 0 || g_array_index(ports, int, i) != g_array_index(ports, int, i - 1))
+    for (guint i = 0, listed = 0; i < ports->len && listed < MAX_LISTED; i++) {
+        if (i == 0 || g_array_index(ports, int, i) != g_array_index(ports, int, i - 1)) {
             json_add_int(list, NULL, g_array_index(ports, int, i));
+            listed++;
+        }
+    }
     return list;
 }
