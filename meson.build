@@ -25,9 +25,14 @@ add_project_arguments(
 if get_option('b_sanitize') != 'none'
   add_project_arguments('-fno-sanitize-recover=all', language: 'c')
 elif get_option('optimization') != '0'
-  add_project_arguments('-D_FORTIFY_SOURCE=2', language: 'c')
+  add_project_arguments('-U_FORTIFY_SOURCE', '-D_FORTIFY_SOURCE=3', language: 'c')
 endif
-add_project_link_arguments('-Wl,-z,relro,-z,now', language: 'c')
+# Marks the targets of indirect jumps, on x86-64 and on arm64.
+add_project_arguments(
+  cc.get_supported_arguments('-fcf-protection=full', '-mbranch-protection=standard'),
+  language: 'c',
+)
+add_project_link_arguments('-Wl,-z,relro,-z,now,-z,noexecstack,-z,separate-code', language: 'c')
 
 # EMBED(name, path) finds its files from the project's root. A target that uses it lists the output of
 # embed.process(files...) among its sources, and the C file includes the header made for each file, named
