@@ -140,7 +140,7 @@ Call *core_settle(DoneFn *done, void *data)
     Settle *settle = g_new(Settle, 1);
 
     *settle = (Settle){.call.cancel = settle_free, .done = done, .data = data};
-    settle->flush = store_sync(on_flushed, settle);
+    settle->flush = sandbox_sync(on_flushed, settle);
     settle->barrier = link_barrier(on_barrier, settle);
     return &settle->call;
 }

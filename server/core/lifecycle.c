@@ -46,7 +46,7 @@ Call *step_require_engine(Transition *transition, GError **error)
 
 Call *step_settle_store(Transition *transition, GError **error)
 {
-    return store_sync(transition_next, transition);
+    return sandbox_sync(transition_next, transition);
 }
 
 Call *step_configure_guest(Transition *transition, GError **error)

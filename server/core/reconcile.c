@@ -5,6 +5,7 @@
 #include "core/link.h"
 #include "core/pool.h"
 #include "core/settings.h"
+#include "lib/limiter.h"
 
 /* Our own calls cause most events; waiting lets one look cover them all. */
 #define RECHECK_DELAY_S 0.25
@@ -93,6 +94,18 @@ static void retry(Sandbox *sandbox)
         sandbox_wake(sandbox, NULL, NULL);
 }
 
+/* One that keeps ending is left to the retry timer. */
+static bool may_restart_now(const Sandbox *sandbox)
+{
+    static const Rate RATE = {.interval_s = RETRY_INTERVAL_S, .burst = 2};
+    static Limiter limiter;
+
+    if (!sandbox->record.always_on || limiter_wait(&limiter, sandbox->record.id, RATE, monotonic_s()) > 0)
+        return false;
+    limiter_spend(&limiter, sandbox->record.id, RATE, monotonic_s(), 1);
+    return true;
+}
+
 static void adopt_end(Sandbox *sandbox)
 {
     InstanceEnd end = runtime->explain_end ? runtime->explain_end(sandbox->record.id) : (InstanceEnd){0};
@@ -100,7 +113,7 @@ static void adopt_end(Sandbox *sandbox)
 
     str_set(&sandbox->record.error_message, reason);
     sandbox_enter(sandbox, SANDBOX_STOPPED, reason);
-    if (end.displaced)
+    if (end.displaced || may_restart_now(sandbox))
         sandbox_wake(sandbox, NULL, NULL);
 }
 
@@ -129,6 +142,9 @@ static void adopt(Sandbox *sandbox, InstanceState real)
     } else if (runtime->pause && (real == INSTANCE_PAUSED) != (record->state == SANDBOX_PAUSED)) {
         sandbox_enter(sandbox, real == INSTANCE_PAUSED ? SANDBOX_PAUSED : SANDBOX_RUNNING,
                       "its container was found paused");
+        /* A pause that timed out can take effect later, under work that would hang. */
+        if (real == INSTANCE_PAUSED && (sandbox->holds[HOLD_COMMAND] || sandbox->holds[HOLD_TASK]))
+            sandbox_wake(sandbox, NULL, NULL);
     }
 }
 
@@ -297,6 +313,7 @@ static void on_retry_tick(struct ev_loop *loop, ev_timer *watcher, int events)
 
     for (size_t i = 0; i < all->len && engine_check(NULL); i++)
         retry(all->pdata[i]);
+    sandbox_sync(NULL, NULL);
 }
 
 static bool reconcile_check(GError **error)

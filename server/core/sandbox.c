@@ -11,6 +11,7 @@ struct Hold {
 };
 
 static GHashTable *by_id;
+static GHashTable *unsaved; /* the ids of those whose rows are behind */
 static GSList *observers;
 
 static void sandbox_clear(void *data)
@@ -144,13 +145,26 @@ char *sandbox_placeholder(const Sandbox *sandbox)
     return g_strconcat("placeholder-", token, NULL);
 }
 
-static void write_through(const Sandbox *sandbox)
+static bool write_through(const Sandbox *sandbox)
 {
     g_autoptr(GError) error = NULL;
 
     /* A reference may outlive the row, and its id may be in use again. */
     if (sandbox_lookup(sandbox->record.id) == sandbox && !store_save_sandbox(&sandbox->record, &error))
         log_error("sandbox not stored", "sandbox", sandbox->record.id, "error", error->message);
+    return !error;
+}
+
+Call *sandbox_sync(DoneFn *done, void *data)
+{
+    GError *error = NULL;
+    GHashTableIter ids;
+
+    g_hash_table_iter_init(&ids, unsaved);
+    for (void *id; g_hash_table_iter_next(&ids, &id, NULL); g_hash_table_iter_remove(&ids))
+        if (sandbox_lookup(id) && !store_save_sandbox(&sandbox_lookup(id)->record, &error))
+            return call_later(error, done, data);
+    return store_sync(done, data);
 }
 
 void sandbox_touch(Sandbox *sandbox)
@@ -236,7 +250,8 @@ void sandbox_save(Sandbox *sandbox)
     sandbox->record.updated_at = now_ms();
     /* Observers first: the gateway need not wait for the database. */
     sandbox_notify(sandbox, SANDBOX_CHANGED, NULL);
-    write_through(sandbox);
+    if (!write_through(sandbox))
+        g_hash_table_add(unsaved, g_strdup(sandbox->record.id));
 }
 
 bool sandbox_forget(Sandbox *sandbox, GError **error)
@@ -253,6 +268,7 @@ bool sandbox_forget(Sandbox *sandbox, GError **error)
 static bool sandbox_start(GError **error)
 {
     by_id = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)sandbox_unref);
+    unsaved = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     return store_load_sandboxes(add_to_table, error);
 }
 

@@ -96,6 +96,9 @@ void sandbox_announce(const Sandbox *sandbox, const char *type, const char *seve
 
 /* Stores the record as a new sandbox, or in place of the one with its id, and takes it if that succeeds. */
 Sandbox *sandbox_put(SandboxRecord *record, GError **error);
-/* Stores changes made in place. These describe what already happened, so a failure is only logged. */
+/* Stores changes made in place. These describe what already happened, so a failure is left to sandbox_sync.
+ */
 void sandbox_save(Sandbox *sandbox);
+/* As store_sync, but first stores what sandbox_save could not, and fails if that is still so. */
+Call *sandbox_sync(DoneFn *done, void *data);
 bool sandbox_forget(Sandbox *sandbox, GError **error);

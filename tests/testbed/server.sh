@@ -78,6 +78,7 @@ server_wipe() {
     remove_containers --filter label=sandboxd.managed=true
     docker network prune --force >/dev/null
     volume_remove "$DATA_DIR"
+    unmount_under "$DATA_DIR/db"
     mkdir -p "$DATA_DIR" "$WORKTREE_ROOT"
     find "$DATA_DIR" "$WORKTREE_ROOT" -mindepth 1 -maxdepth 1 ! -name traefik -exec rm -rf {} +
     find "$DATA_DIR" -type f ! -name gateway.yml -delete
