@@ -82,7 +82,8 @@ static const Module *const MODULES[] = {
 
 bool core_check(GError **error)
 {
-    if (!config_load(error))
+    runtime = runtime_choose(error);
+    if (!runtime || !config_load(error))
         return false;
     for (size_t i = 0; i < G_N_ELEMENTS(MODULES); i++)
         if (MODULES[i]->check && !MODULES[i]->check(error))

@@ -141,7 +141,8 @@ void pool_claim(SandboxRecord *record)
         if (!member || record->repositories || record->mounts || !environment_is_default(record) ||
             !str_equal(pool->template, record->template))
             continue;
-        if (runtime->fixed_disks && record->disk_mb != member->record.disk_mb)
+        if (runtime->stiff_limits &&
+            (record->disk_mb != member->record.disk_mb || record->memory_mb < member->record.memory_mb))
             return;
         str_set(&record->id, member->record.id);
         str_set(&record->nonce, member->record.nonce);

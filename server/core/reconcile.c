@@ -110,10 +110,11 @@ static void adopt_end(Sandbox *sandbox)
 {
     InstanceEnd end = runtime->explain_end ? runtime->explain_end(sandbox->record.id) : (InstanceEnd){0};
     const char *reason = end.reason ?: "its container ended unexpectedly";
+    bool was_running = sandbox->record.state == SANDBOX_RUNNING;
 
     str_set(&sandbox->record.error_message, reason);
     sandbox_enter(sandbox, SANDBOX_STOPPED, reason);
-    if (end.displaced || may_restart_now(sandbox))
+    if ((end.displaced && was_running) || may_restart_now(sandbox))
         sandbox_wake(sandbox, NULL, NULL);
 }
 
@@ -333,6 +334,13 @@ static char *gateway_url(void)
     return g_strdup_printf(strchr(ip, ':') ? "http://[%s]:%d" : "http://%s:%d", ip, address_port(&address));
 }
 
+static int64_t disk_mb_of(const char *volume)
+{
+    const Sandbox *sandbox = sandbox_lookup(volume);
+
+    return sandbox ? sandbox->record.disk_mb : 0;
+}
+
 static bool reconcile_start(GError **error)
 {
     static const RuntimeHandler HANDLER = {.on_ready = on_ready,
@@ -349,6 +357,7 @@ static bool reconcile_start(GError **error)
         .private_allow = (const char *const *)config.private_allow,
         .egress_port = (int)config.egress_port,
         .hosts = config.hosts,
+        .disk_mb_of = disk_mb_of,
     };
     engine_problem = g_strdup("sandboxd is still connecting to the container engine");
     ev_timer_init(&retry_timer, on_retry_tick, RETRY_INTERVAL_S, RETRY_INTERVAL_S);

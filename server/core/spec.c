@@ -27,7 +27,8 @@ static bool spec_check(GError **error)
     /* This machine says nothing about those that run the sandboxes. */
     if (!runtime->host_memory) {
         host = (Limits){.cpus = 256, .memory_mb = 1 << 20, .disk_mb = MAX_DISK_MB};
-        limits = (Limits){.cpus = 2, .memory_mb = 4096, .disk_mb = limits.disk_mb};
+        limits =
+            (Limits){.cpus = 2, .memory_mb = 2048, .disk_mb = 2048}; /* a tenant's, so the pool fits all */
     }
     if (!env_read_number("SANDBOXD_DEFAULT_CPUS", MIN_CPUS, host.cpus, &limits.cpus, error) ||
         !env_read_int("SANDBOXD_DEFAULT_MEMORY_MB", MIN_MEMORY_MB, host.memory_mb, &limits.memory_mb,

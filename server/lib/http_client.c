@@ -216,9 +216,11 @@ static void set_body(Transfer *transfer, const HttpRequest *request, const char 
     size_t length = request->body_length;
 
     if (request->json) {
+        g_autofree char *type = g_strconcat("Content-Type: ", request->json_type ?: "application/json", NULL);
+
         body = transfer->json_body = json_print(request->json);
         length = strlen(body);
-        transfer->headers = curl_slist_append(transfer->headers, "Content-Type: application/json");
+        transfer->headers = curl_slist_append(transfer->headers, type);
     }
     if (length || method[0] == 'P') { /* POST, PUT and PATCH state even an empty body's length */
         curl_easy_setopt(transfer->easy, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)length);
@@ -254,6 +256,10 @@ Call *http_start(const HttpRequest *request, HttpDoneFn *done, void *data)
         curl_easy_setopt(easy, CURLOPT_NOBODY, 1L);
     curl_easy_setopt(easy, CURLOPT_HTTPHEADER, transfer->headers);
     curl_easy_setopt(easy, CURLOPT_UNIX_SOCKET_PATH, request->unix_socket);
+    if (request->ca_file) {
+        curl_easy_setopt(easy, CURLOPT_CAINFO, request->ca_file);
+        curl_easy_setopt(easy, CURLOPT_CAPATH, NULL);
+    }
     curl_easy_setopt(easy, CURLOPT_PROTOCOLS_STR, "http,https");
     curl_easy_setopt(easy, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
     curl_easy_setopt(easy, CURLOPT_PROXY, "");

@@ -16,10 +16,12 @@ typedef struct {
     const char *method; /* GET if NULL */
     const char *url;
     const char *unix_socket;
+    const char *ca_file;        /* the authorities to trust, in place of the system's */
     const char *const *headers; /* "Name: value", NULL-terminated */
     const cJSON *json;          /* a body that is copied, or */
     const void *body;           /* one that must stay valid until the call ends */
     size_t body_length;
+    const char *json_type; /* the content type of `json`, if not application/json */
     double timeout_s;      /* for the whole call; 0 for none */
     size_t max_body_bytes; /* of a collected reply; 0 for 16 MiB */
 

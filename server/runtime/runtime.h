@@ -100,6 +100,8 @@ typedef struct {
     const char *const *private_allow; /* ranges that sandboxes in public mode may reach all the same */
     int egress_port;
     Hosts hosts;
+    /* The limit of a volume that the runtime finds rather than makes; 0 if there is none. */
+    int64_t (*disk_mb_of)(const char *volume);
 } RuntimeConfig;
 
 typedef struct {
@@ -129,10 +131,10 @@ typedef void DescribeFn(void *data, const cJSON *description, const GError *erro
 
 typedef struct {
     const char *name;
-    /* A copy of a volume takes longer than filling a new home does. */
+    /* Copying or measuring a volume takes seconds, longer than filling a new home does. */
     bool slow_copies;
-    /* A volume's limit may be impossible to change. */
-    bool fixed_disks;
+    /* It may be slow or impossible to change a volume's limit, or to lower a running instance's memory. */
+    bool stiff_limits;
     bool has_host_mounts; /* it honours InstanceSpec.mounts */
 
     /* Reads its own settings from the environment, and nothing else. */
@@ -220,3 +222,7 @@ typedef struct {
 } Runtime;
 
 extern const Runtime DOCKER_RUNTIME;
+extern const Runtime KUBERNETES_RUNTIME;
+
+/* The one that SANDBOXD_ENGINE names. */
+const Runtime *runtime_choose(GError **error);

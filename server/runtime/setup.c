@@ -1,6 +1,7 @@
 #include "runtime/setup.h"
 
 #include "lib/env.h"
+#include "runtime/resolvers.h"
 
 #include <string.h>
 #include <sys/resource.h>
@@ -49,25 +50,6 @@ static bool read_subnet(GError **error)
     return true;
 }
 
-static bool read_resolvers(GError **error)
-{
-    g_strfreev(docker.resolvers);
-    docker.resolvers = env_list("SANDBOXD_DNS", "1.1.1.1,8.8.8.8");
-    /* Given none, Docker would resolve names from the host's side of the firewall. */
-    if (!docker.resolvers[0])
-        return FAIL(error, ERROR_INVALID, "SANDBOXD_DNS must name at least one resolver");
-    for (char **resolver = docker.resolvers; *resolver; resolver++) {
-        Address address;
-
-        if (!address_from_ip(*resolver, 0, &address) || address.any.sa_family != AF_INET ||
-            address_is_loopback(&address))
-            return FAIL(error, ERROR_INVALID,
-                        "SANDBOXD_DNS has '%s'; each resolver must be an IPv4 address other than loopback",
-                        *resolver);
-    }
-    return true;
-}
-
 static bool read_middlewares(GError **error)
 {
     g_strfreev(docker.middlewares);
@@ -94,8 +76,8 @@ bool setup_read_settings(GError **error)
     struct rlimit processes = {0};
     int userns = 0;
 
-    if (!read_socket(error) || !read_subnet(error) || !read_resolvers(error) || !read_middlewares(error) ||
-        !read_name("SANDBOXD_NETWORK", "sandboxd_net", &docker.network, error) ||
+    if (!read_socket(error) || !read_subnet(error) || !resolvers_read(&docker.resolvers, error) ||
+        !read_middlewares(error) || !read_name("SANDBOXD_NETWORK", "sandboxd_net", &docker.network, error) ||
         !read_name("SANDBOXD_RUNTIME", NULL, &docker.oci_runtime, error) ||
         !env_read_choice("SANDBOXD_USERNS", USERNS_MODES, &userns, error))
         return false;

@@ -2,13 +2,16 @@
 // and `after` registers clean-up.
 import assert from 'node:assert/strict';
 import { readdirSync } from 'node:fs';
+import { ON_CLUSTER } from '../lib/stack.mjs';
 import { formatRow, writeReport } from './report.mjs';
 
 const ALL = readdirSync(new URL('groups', import.meta.url)).map((file) => file.replace('.mjs', ''));
 const names = process.argv.slice(2).filter((name) => name !== '--write');
 for (const name of names) assert.ok(ALL.includes(name), `there is no group '${name}'; the groups are: ${ALL.join(' ')}`);
 
-for (const name of names.length > 0 ? names : ALL) {
+const runsHere = (name) => name.startsWith('kubernetes') === ON_CLUSTER;
+
+for (const name of (names.length > 0 ? names : ALL.sort((a, b) => a.localeCompare(b))).filter(runsHere)) {
   const rows = [];
   const cleanups = [];
   const row = (result) => {

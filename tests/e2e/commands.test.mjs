@@ -4,7 +4,7 @@ import { createHash, randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { Readable } from 'node:stream';
 import { test } from 'node:test';
-import { api, createSandbox, eventually, exec, otherTenant, restartStack, serverEvents, sh } from '../lib/index.mjs';
+import { SLEEPS, api, createSandbox, eventually, exec, hostTest, otherTenant, restartStack, serverEvents, sh } from '../lib/index.mjs';
 
 const { id } = await createSandbox(null, { template: 'blank', env: { GREETING: 'hello', KEPT: 'kept' } });
 const S = `/v1/sandboxes/${id}`;
@@ -181,7 +181,7 @@ test('output that is no longer kept is reported as a gap', async () => {
   await api.get(`${S}/commands/${command.id}/events?since=3000001`, { expect: 400 });
 });
 
-test('a reader resumes where it left off, across a restart of the control plane', async () => {
+hostTest('a reader resumes where it left off, across a restart of the control plane', async () => {
   const command = await start('printf before; cat', { keep_stdin_open: true });
   const C = `${S}/commands/${command.id}`;
   let lastId;
@@ -196,7 +196,7 @@ test('a reader resumes where it left off, across a restart of the control plane'
 });
 
 test('a command wakes a paused or stopped sandbox', async () => {
-  for (const sleep of ['pause', 'stop']) {
+  for (const sleep of SLEEPS) {
     await api.post(`${S}/${sleep}`, {}, { expect: 200 });
     assert.equal(await sh(id, 'echo $GREETING'), 'hello');
   }

@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import {
-  anonymous, api, containerOf, docker, exec, modelRequests, openPage, previewHost, sh, startTask,
+  ON_CLUSTER, anonymous, api, containerOf, docker, exec, kubectl, modelRequests, openPage, podOf, previewHost, sh, startTask,
 } from '../lib/index.mjs';
 
 const { MODEL_KEY, EDGE } = process.env;
@@ -42,10 +42,11 @@ test('OpenCode builds a todo app on a key connected for Claude Code', async (t) 
   });
 
   await t.test('the real key is nowhere in the container', async () => {
-    const container = await containerOf(id);
+    const container = await (ON_CLUSTER ? podOf : containerOf)(id);
+    const log = await (ON_CLUSTER ? kubectl('logs', container.metadata.name) : docker('logs', container.Id));
     const processes = await sh(id, 'cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline 2>/dev/null | tr "\\0" "\\n"');
     assert.match(processes, /placeholder-/, "the agent's environment was not among those read");
-    for (const text of [processes, JSON.stringify([container, events]), await docker('logs', container.Id)]) {
+    for (const text of [processes, JSON.stringify([container, events]), log]) {
       assert.ok(!text.includes(MODEL_KEY));
     }
     const search = (text) => exec(id, 'grep -rlsFf - /home/sandbox /tmp /var/tmp /dev/shm /.sandboxd /etc', { stdin: text });

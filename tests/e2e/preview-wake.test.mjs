@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { createHash, randomBytes } from 'node:crypto';
 import { test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { api, openPage, preview, previewHost, restartStack } from '../lib/index.mjs';
+import { SLEEPS, api, hostTest, openPage, preview, previewHost, restartStack } from '../lib/index.mjs';
 import { EDGES, LOOPBACK_PORT, OPEN_PORT, act, echo, inApp, openSocket, sandboxRunning, testApp } from './preview/fixture.mjs';
 
 const id = await testApp(null, 'while [ -e wait ]; do sleep 0.05; done');
@@ -24,7 +24,7 @@ async function assertPostsArriveOnce(count, edge) {
 }
 
 for (const [name, edge] of Object.entries(EDGES)) {
-  for (const action of ['pause', 'stop']) {
+  for (const action of SLEEPS) {
     test(`through ${name}, 20 POSTs of 1 MB and then a WebSocket each arrive after a ${action}`, async (t) => {
       await act(id, action);
       await assertPostsArriveOnce(20, edge);
@@ -58,8 +58,9 @@ test('requests that race with pauses and stops are neither lost nor repeated', a
     }),
   );
   const sleeper = async () => {
-    for (let round = 1; round <= 24; round++) {
-      await act(id, round % 8 ? 'pause' : 'stop');
+    const actions = Array.from({ length: 24 }, (_, index) => ((index + 1) % 8 ? 'pause' : 'stop'));
+    for (const action of actions.filter((one) => SLEEPS.includes(one))) {
+      await act(id, action);
       await preview(id);
     }
   };
@@ -92,13 +93,13 @@ test('an app that exits at start gives a 502 with the reason and none of its log
   await page.getByText(/exit.* 3/).waitFor();
 });
 
-test('on the built-in edge, a POST wakes a stopped sandbox', async () => {
+hostTest('on the built-in edge, a POST wakes a stopped sandbox', async () => {
   await restartStack({ SANDBOXD_EDGE: 'builtin' });
   await act(id, 'stop');
   await assertPostsArriveOnce(1, process.env.EDGE);
 });
 
-test('a caller waits no longer than the wake timeout', async (t) => {
+hostTest('a caller waits no longer than the wake timeout', async (t) => {
   const silent = await sandboxRunning(t, 'sleep infinity');
   await restartStack({ SANDBOXD_WAKE_TIMEOUT_SECONDS: 2 });
   const reply = await preview(silent);

@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import { readFile } from 'node:fs/promises';
 import { Readable } from 'node:stream';
 import { test } from 'node:test';
-import { api, docker, eventually, preview, previewHost, request, serverEvents } from '../lib/index.mjs';
+import { SLEEPS, api, docker, eventually, hostTest, preview, previewHost, request, serverEvents } from '../lib/index.mjs';
 import { EDGES, LOOPBACK_PORT, OPEN_PORT, act, echo, openPreview, openSocket, stateOf, testApp } from './preview/fixture.mjs';
 
 const id = await testApp(null);
@@ -75,7 +75,7 @@ test('an app that refuses an upload and hangs up is heard', async () => {
   }
 });
 
-test('a gigabyte goes up and down in flat memory, beside peers that never read', async (t) => {
+hostTest('a gigabyte goes up and down in flat memory, beside peers that never read', async (t) => {
   const peakKib = async () => Number(/VmHWM:\s*(\d+)/.exec(await gatewayStatus())[1]);
   const before = await peakKib();
   const stuck = new AbortController();
@@ -92,7 +92,7 @@ test('a gigabyte goes up and down in flat memory, beside peers that never read',
   assert.ok((await peakKib()) - before < 32 * 1024, `the peak rose from ${before} to ${await peakKib()} KiB`);
 });
 
-test('the gateway runs without privileges', async () => {
+hostTest('the gateway runs without privileges', async () => {
   assert.match(await gatewayStatus(), /^Uid:(\s+65534){4}$[^]*^CapEff:\s+0+$/m);
 });
 
@@ -114,15 +114,15 @@ test('an unknown sandbox is not found', async () => {
 
 test('a private preview is refused before any wake', async (t) => {
   await patch({ visibility: 'private' });
-  await act(id, 'pause');
+  await act(id, SLEEPS[0]);
   assert.equal((await preview(id)).status, 401);
   await assert.rejects(openSocket(t, id), /401/);
-  assert.equal(await stateOf(id), 'paused');
+  assert.match(await stateOf(id), { pause: /paused/, stop: /stopped/ }[SLEEPS[0]]);
   await patch({ visibility: 'public' });
   assert.equal((await preview(id)).status, 200);
 });
 
-test('without the control plane, an awake preview answers and a wake is held', async (t) => {
+hostTest('without the control plane, an awake preview answers and a wake is held', async (t) => {
   const sleeper = await testApp(t);
   await act(sleeper, 'stop');
   await docker('stop', process.env.SANDBOXD_CONTAINER);

@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { test } from 'node:test';
 import WebSocket from 'ws';
-import { api, createSandbox, eventually, exec, otherTenant, restartStack, sh } from '../lib/index.mjs';
+import { api, createSandbox, eventually, exec, hostTest, otherTenant, restartStack, sh } from '../lib/index.mjs';
 
 const { id } = await createSandbox(null, { template: 'blank' });
 const S = `/v1/sandboxes/${id}`;
@@ -98,7 +98,7 @@ test('a script edits a file in vim, and finds it as it was after reconnecting', 
   assert.equal(await sh(id, 'cat app/notes.txt'), 'beta\ngamma');
 });
 
-test('a named terminal outlives a disconnect, a pause and a restart of the control plane', async (t) => {
+hostTest('a named terminal outlives a disconnect, a pause and a restart of the control plane', async (t) => {
   const interruptions = [(viewer) => viewer.socket.close(), () => api.post(`${S}/pause`, {}, { expect: 200 }), () => restartStack()];
   let viewer = await open(t, { name: 'main' });
   for (const [round, interrupt] of interruptions.entries()) {
@@ -111,7 +111,7 @@ test('a named terminal outlives a disconnect, a pause and a restart of the contr
   await viewer.sees(/round 1[^]*round 2[^]*round 3[^]*round 4/);
 });
 
-test('a keystroke on an open socket wakes a paused sandbox', async (t) => {
+hostTest('a keystroke on an open socket wakes a paused sandbox', async (t) => {
   const viewer = await open(t, { cmd: 'echo ready; cat' });
   await viewer.sees(/ready/);
   await api.post(`${S}/pause`, {}, { expect: 200 });

@@ -1,6 +1,7 @@
 // The test stack around the server: Docker, restarts and the scripted model.
 import assert from 'node:assert/strict';
 import { execFile } from 'node:child_process';
+import { test } from 'node:test';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { request } from './http.mjs';
@@ -11,6 +12,17 @@ export async function run(program, ...args) {
 }
 
 export const docker = (...args) => run('docker', ...args);
+
+export const ON_CLUSTER = process.env.STACK_ENGINE === 'kubernetes';
+/** The ways to put a sandbox to sleep, lightest first. */
+export const SLEEPS = ON_CLUSTER ? ['stop'] : ['pause', 'stop'];
+/** A test that pauses, uses Docker or restarts the server, in a file that also runs on the cluster, beside others. */
+export const hostTest = ON_CLUSTER ? () => {} : test;
+
+export const kubectl = (...args) => run('kubectl', ...args);
+
+/** A sandbox's pod, or undefined. */
+export const podOf = async (id) => JSON.parse(await kubectl('get', 'pods', '--selector', `sandboxd.id=${id}`, '--output', 'json')).items[0];
 
 export const stack = (...args) => run(fileURLToPath(new URL('../stack', import.meta.url)), ...args);
 

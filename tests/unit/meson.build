@@ -28,6 +28,7 @@ unit_tests = {
   'meter': [gateway_dep],
   'migration': [store_dep, runtime_dep],
   'network': [runtime_dep],
+  'pod': [runtime_dep],
   'preview_headers': [gateway_dep],
   'preview_token': [lib_dep],
   'relay': [lib_dep],
