@@ -150,6 +150,16 @@ static int socket_new(const Address *address)
     return fd;
 }
 
+void net_drop_queued_error(int fd)
+{
+    int domain = AF_UNIX;
+
+    /* A Unix socket would take this for a plain read. */
+    getsockopt(fd, SOL_SOCKET, SO_DOMAIN, &domain, &(socklen_t){sizeof domain});
+    if (domain != AF_UNIX)
+        recvmsg(fd, &(struct msghdr){0}, MSG_ERRQUEUE);
+}
+
 void net_detect_loss(int fd)
 {
     setsockopt(fd, SOL_SOCKET, SO_KEEPALIVE, &(int){1}, sizeof(int));

@@ -34,6 +34,10 @@ extern const char *const NON_PUBLIC_IPV4[];
 /* A non-blocking socket that may still be connecting, or -1 with errno set. */
 int net_connect(const Address *address, GError **error);
 
+/* For a socket that was reported ready and had nothing to read. An ICMP error that a connection got over, as
+ * when a firewall refused only its first SYN, stays queued and would keep it ready for ever. */
+void net_drop_queued_error(int fd);
+
 /* Makes a TCP connection fail once its peer has not been heard for some 20 seconds. */
 void net_detect_loss(int fd);
 

@@ -1,5 +1,7 @@
 #include "lib/relay_socket.h"
 
+#include "lib/net.h"
+
 #include <errno.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
@@ -35,8 +37,10 @@ static void on_readable(struct ev_loop *loop, ev_io *watcher, int events)
     ssize_t count = socket->tls ? tls_result(socket->tls, SSL_read(socket->tls, scratch, sizeof scratch))
                                 : recv(watcher->fd, scratch, sizeof scratch, 0);
 
-    if (count < 0 && (errno == EAGAIN || errno == EINTR))
+    if (count < 0 && (errno == EAGAIN || errno == EINTR)) {
+        net_drop_queued_error(watcher->fd);
         return;
+    }
     if (count > 0)
         g_string_append_len(socket->in, scratch, count);
     socket->ended = count <= 0;

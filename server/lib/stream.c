@@ -1,5 +1,7 @@
 #include "lib/stream.h"
 
+#include "lib/net.h"
+
 #include <errno.h>
 #include <glib-unix.h>
 #include <sys/socket.h>
@@ -48,6 +50,8 @@ static void on_readable(struct ev_loop *loop, ev_io *watcher, int events)
         stream->handler->on_end(stream->data, NULL);
     } else if (!would_block()) {
         stream_fail(stream, "read");
+    } else {
+        net_drop_queued_error(watcher->fd);
     }
 }
 
