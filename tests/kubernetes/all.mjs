@@ -1,5 +1,4 @@
 // The suite `kubernetes`. Its parts take turns, since they restart the server or cut a node off.
-import './shared.mjs';
 import './cluster.mjs';
 
 if (process.env.KUBERNETES_LONG) await import('./long.mjs');

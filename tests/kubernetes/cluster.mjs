@@ -6,6 +6,7 @@ import {
   api, createSandbox, eventually, exec, findModelProxy, kubectl, modelRequests, otherTenant, podOf, preview, restartStack, sh, stack,
 } from '../lib/index.mjs';
 import { GUEST_PORT, STATIC, gatewayAddresses, get, podsOf, reaches, sandboxOn, who } from './fixture.mjs';
+import { SHARED } from './shared.mjs';
 
 const { INTERNET_ADDRESS, LAN_ADDRESS } = process.env;
 const patch = (id, fields, expect = 200) => api.patch(`/v1/sandboxes/${id}`, fields, { expect });
@@ -19,6 +20,8 @@ test('each node takes a sandbox', async () => {
 });
 
 const SIDE_BY_SIDE = {
+  ...SHARED,
+
   async 'both gateways serve sandboxes on both nodes'() {
     const gateways = await gatewayAddresses();
     assert.equal(gateways.length, 2);

@@ -3,7 +3,6 @@ import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { text } from 'node:stream/consumers';
-import { test } from 'node:test';
 import { fileURLToPath } from 'node:url';
 
 const FILES = ['preview-wake', 'job', 'commands', 'files', 'terminal', 'preview'];
@@ -18,4 +17,5 @@ async function runFile(t, name) {
   t.diagnostic(report.match(/pass [1-9]\d*$/m)[0]);
 }
 
-test('the tests for one host', { concurrency: true }, (t) => Promise.all(FILES.map((name) => t.test(name, (sub) => runFile(sub, name)))));
+/** A test's body for each, by its name. */
+export const SHARED = Object.fromEntries(FILES.map((name) => [`tests/e2e/${name}`, (t) => runFile(t, name)]));
