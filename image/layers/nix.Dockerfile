@@ -7,11 +7,11 @@ RUN /tmp/relocate.sh nix nix-bin
 WORKDIR /.sandboxd/layers/nix
 RUN mkdir -p etc/nix \
     && printf '%s\n' 'sandbox = false' 'build-users-group =' 'experimental-features = nix-command flakes' \
-        >etc/nix/nix.conf \
+        "build-hook = $PWD/usr/libexec/nix/build-remote" >etc/nix/nix.conf \
     && for program in usr/bin/nix*; do \
         printf '%s\n' '#!/bin/sh' \
             "export NIX_CONF_DIR=\${NIX_CONF_DIR:-$PWD/etc/nix} NIX_BIN_DIR=$PWD/usr/bin" \
-            "export NIX_LIBEXEC_DIR=$PWD/usr/libexec NIX_DATA_DIR=$PWD/usr/share" \
+            "export NIX_DATA_DIR=$PWD/usr/share" \
             "exec $PWD/$program \"\$@\"" >"bin/${program##*/}"; \
     done \
     && chmod 755 bin/*

@@ -37,6 +37,11 @@ while read -r file; do
 done </tmp/files
 
 sort -u /tmp/libraries | xargs -I '{}' cp --dereference '{}' "$layer/runtime/"
+# A library with a search path of its own would not use the program's.
+for library in "$layer"/runtime/*; do
+    [ -z "$(patchelf --print-rpath "$library")" ] || patchelf --force-rpath --set-rpath "$layer/runtime" "$library"
+done
+cp --dereference /lib/*-linux-gnu/libnss_dns.so.2 "$layer/runtime/"
 cp --dereference "$(patchelf --print-interpreter /bin/sh)" "$layer/runtime/ld.so"
 chmod -R a+rX,go-w,ug-s "$layer"
 rm -rf /var/lib/apt/lists/* /tmp/before /tmp/files /tmp/libraries

@@ -125,7 +125,7 @@ static void on_response(void *data, const HttpResponse *response, const GError *
 
     if (response->status >= 400)
         refusal = refusal_error(response->status, reply);
-    else if (response->body->len && !reply)
+    else if (response->body->len && !reply && !strstr(call->url, "/libpod/")) /* which may answer a bare id */
         refusal = error_new(ERROR_INTERNAL, "Docker's reply is not JSON");
     finish(call, refusal ? NULL : reply, refusal);
 }

@@ -66,13 +66,13 @@ test('sudo and apt work, and what they did is there after a stop and in a fork',
   assert.equal(await sh(id, 'id -u; sudo id -u; sudo -u nobody id -u; sudo A=b sh -c "echo \\$A \\$HOME"'), '1000\n0\n65534\nb /root');
   assert.equal(await sh(id, ['bash', '-lc', 'sudo -i pwd']), '/root');
   await sh(id, MAKE_REPOSITORY);
-  await sh(id, 'sudo apt-get update && sudo apt-get install -y greeter && sudo rm /usr/bin/jq');
+  await sh(id, 'sudo apt-get update && sudo apt-get install -y greeter && sudo rm /usr/bin/tac');
 
   await act(id, 'stop');
   const copy = await fork(t, id);
   assert.equal(copy.profile, 'root');
   for (const each of [id, copy.id]) {
-    assert.equal(await sh(each, 'greeter; id -nu greeter; stat -c %U /usr/bin/greeter; command -v jq || true'), 'hello from apt\ngreeter\nroot');
+    assert.equal(await sh(each, 'greeter; id -nu greeter; stat -c %U /usr/bin/greeter; command -v tac || true'), 'hello from apt\ngreeter\nroot');
   }
   await sh(copy.id, 'sudo apt-get remove -y greeter && ! test -e /usr/bin/greeter');
   assert.equal(await sh(id, 'greeter'), 'hello from apt');
@@ -86,7 +86,7 @@ test('root has no raw sockets, mounts or devices, and the locked profile no root
   const refused = [
     'mount -t tmpfs none /mnt',
     'mknod /etc/zero c 1 5',
-    'python3 -c "import socket; socket.socket(socket.AF_INET, socket.SOCK_RAW, 1)"',
+    "perl -MSocket -e 'socket(S, AF_INET, SOCK_RAW, 1) or die $!'",
     'touch /.sandboxd/file',
     'mv /home/sandbox/.sandboxd-system /home/sandbox/moved',
   ];
@@ -97,7 +97,7 @@ test('root has no raw sockets, mounts or devices, and the locked profile no root
 
 test('a timeout ends what root started', async () => {
   assert.equal((await exec(rooted.id, 'sudo sleep 613', { timeout_s: 0.5 })).timed_out, true);
-  await eventually(async () => (await exec(rooted.id, ['pgrep', '-fx', 'sleep 613'])).exit_code === 1);
+  await eventually(async () => !(await exec(rooted.id, 'cat /proc/*/comm')).stdout.includes('sleep'));
 });
 
 test('the writable root counts against the disk limit', async (t) => {
