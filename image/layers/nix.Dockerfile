@@ -11,7 +11,7 @@ RUN mkdir -p etc/nix \
     && for program in usr/bin/nix*; do \
         printf '%s\n' '#!/bin/sh' \
             "export NIX_CONF_DIR=\${NIX_CONF_DIR:-$PWD/etc/nix} NIX_BIN_DIR=$PWD/usr/bin" \
-            "export NIX_DATA_DIR=$PWD/usr/share" \
+            "export NIX_DATA_DIR=$PWD/usr/share USER=\${USER:-sandbox}" \
             "exec $PWD/$program \"\$@\"" >"bin/${program##*/}"; \
     done \
     && chmod 755 bin/*

@@ -35,8 +35,7 @@ const MAKE_REPOSITORY = `set -e
   sudo rm -rf /etc/apt/sources.list.d
   echo "deb [trusted=yes] file:$PWD ./" | sudo tee /etc/apt/sources.list`;
 
-const DERIVATION = `derivation { name = "greeting"; system = builtins.currentSystem; builder = "/bin/sh";
-  args = [ "-c" "/bin/mkdir -p $out/bin; echo echo hello from nix >$out/bin/greet; /bin/chmod +x $out/bin/greet" ]; }`;
+const DERIVATION = `derivation { name = "greeting"; system = builtins.currentSystem; builder = "/bin/sh"; args = [ "-c" "/bin/mkdir -p $out/bin; echo echo hello from nix >$out/bin/greet; /bin/chmod +x $out/bin/greet" ]; }`;
 
 const act = (id, action, owner = api) => owner.post(`/v1/sandboxes/${id}/${action}`, {}, { expect: 200 });
 const grant = (value) => api.patch('/v1/tenants/other', { policy: { root_profile: value } }, { expect: 200 });
@@ -136,7 +135,7 @@ test('the operator grants root, and taking it back stops the sandbox', async (t)
 });
 
 test('apt, Nix, npm and pip installs outlast a new default image', async (t) => {
-  await sh(locked.id, 'nix-env --option substituters "" --install "$(nix-build --no-out-link --option substituters "" --expr "$D")"', { env: { D: DERIVATION.replace('\n', '') } });
+  await sh(locked.id, 'nix-env --option substituters "" --install "$(nix-build --no-out-link --option substituters "" --expr "$D")"', { env: { D: DERIVATION } });
   await sh(locked.id, `set -e; mkdir /tmp/tool; cd /tmp/tool
     printf '#!/bin/sh\\necho hello from npm\\n' >run
     echo '{"name":"tool","version":"1.0.0","bin":{"tool":"run"}}' >package.json
