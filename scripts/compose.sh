@@ -57,13 +57,13 @@ socket_settings() {
 
 # The control plane checks and watches what sandboxes mount, and a Compose file cannot hold a list from .env.
 mount_roots_file() {
-    local root roots volumes=
+    local folder roots volumes=
     IFS=, read -ra roots <<<"$(setting SANDBOXD_MOUNT_ROOTS)"
-    for root in "${roots[@]}"; do
-        read -r root <<<"$root"
-        [[ $root == /?* && -d $root ]] || continue
-        root=${root//\'/\'\'} root=${root//\$/\$\$}
-        volumes+="{ type: bind, source: '$root', target: '$root', read_only: true }, "
+    for folder in "${roots[@]}"; do
+        read -r folder <<<"$folder"
+        [[ $folder == /?* && -d $folder ]] || continue
+        folder=${folder//\'/\'\'} folder=${folder//\$/\$\$}
+        volumes+="{ type: bind, source: '$folder', target: '$folder', read_only: true }, "
     done
     echo "services: { sandboxd: { volumes: [ $volumes] } }"
 }

@@ -30,7 +30,7 @@ struct Attached {
     size_t unacknowledged_bytes;
     Output out;
     Output err;
-    char *outcome; /* the reason to close with */
+    char *outcome; /* once it is over, the reason to close with */
 };
 
 static void attached_free(void *data)
@@ -54,6 +54,9 @@ static void close_socket(void *data, const GError *error)
     Attached *attached = data;
 
     attached->closing = NULL;
+    if (websocket_pending(
+            attached->socket)) /* a socket that is closing would not wait long for a slow reader */
+        return;
     websocket_close(attached->socket, WEBSOCKET_NORMAL, attached->outcome);
     attached_free(attached);
 }
@@ -93,6 +96,16 @@ static void pause_output(void *data)
         stream_pause(attached->out.stream, full);
     if (attached->err.stream)
         stream_pause(attached->err.stream, full);
+}
+
+static void on_socket_drain(void *data)
+{
+    Attached *attached = data;
+
+    if (attached->outcome && !attached->closing)
+        close_socket(attached, NULL);
+    else
+        pause_output(attached);
 }
 
 static void on_output(void *data, const char *bytes, size_t length)
@@ -151,11 +164,13 @@ static void on_exit_of_child(void *data, const ChildExit *exit)
     Attached *attached = data;
 
     g_clear_pointer(&attached->child, child_release);
-    if (attached->closing)
+    if (attached->outcome)
         return;
-    for (Output **output = (Output *[]){&attached->out, &attached->err, NULL}; *output; output++)
+    for (Output **output = (Output *[]){&attached->out, &attached->err, NULL}; *output; output++) {
         if ((*output)->stream)
             child_drain(stream_fd((*output)->stream), on_output, *output);
+        g_clear_pointer(&(*output)->stream, child_discard);
+    }
     set_outcome(attached, exit);
     close_socket(attached, NULL);
 }
@@ -237,7 +252,7 @@ static void on_message(void *data, bool is_text, const char *bytes, size_t lengt
     Attached *attached = data;
     g_autoptr(GError) error = NULL;
 
-    if (attached->closing)
+    if (attached->outcome)
         return;
 
     g_autoptr(cJSON) json = is_text ? json_parse(bytes, length, &error) : NULL;
@@ -251,7 +266,7 @@ static void on_message(void *data, bool is_text, const char *bytes, size_t lengt
 
 static bool open_run(Request *req, GError **error)
 {
-    static const WebSocketHandler HANDLER = {on_message, pause_output, attached_free};
+    static const WebSocketHandler HANDLER = {on_message, on_socket_drain, attached_free};
 
     if (!websocket_check(req, error))
         return false;
