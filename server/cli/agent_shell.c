@@ -120,17 +120,24 @@ static int run_script(Shell *shell, const char *script)
     return shell->cwd_file ? run_and_follow(shell, script) : run_in_sandbox(shell, script);
 }
 
-/* Claude Code wraps a command as "<setup for the host's shell> && eval <command> && pwd -P >| <file>". */
+/* Claude Code wraps a command as "<setup for the host's shell> && eval <command> [< /dev/null] && pwd -P >|
+ * <file>". For any other form this gives NULL, and all of it runs in the sandbox. */
 static char *unwrap_claude_command(char **words, const char **cwd_file)
 {
-    size_t count = g_strv_length(words);
-    int eval = str_index((const char *const *)words, "eval");
+    static const char *const TAIL[] = {"&&", "pwd", "-P", ">|"};
+    int end = (int)g_strv_length(words) - 1 - (int)G_N_ELEMENTS(TAIL);
 
-    if (eval < 0 || count < (size_t)eval + 7 || !str_equal(words[count - 4], "pwd") ||
-        !str_equal(words[count - 2], ">|"))
+    for (int i = 0; i < (int)G_N_ELEMENTS(TAIL); i++)
+        if (end < 2 || !str_equal(words[end + i], TAIL[i]))
+            return NULL;
+
+    const char *file = words[end + G_N_ELEMENTS(TAIL)];
+    if (end >= 4 && str_equal(words[end - 2], "<") && str_equal(words[end - 1], "/dev/null"))
+        end -= 2;
+    if (!str_equal(words[end - 2], "eval"))
         return NULL;
-    *cwd_file = words[count - 1];
-    return g_strdup(words[eval + 1]);
+    *cwd_file = file;
+    return g_strdup(words[end - 1]);
 }
 
 static int agent_shell(const Args *args)

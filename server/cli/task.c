@@ -34,13 +34,18 @@ static void show_line(Follower *follower, Style style, const char *mark, const c
     follower->mid_line = false;
 }
 
+static bool is_step(const char *phase)
+{
+    return phase && !str_equal(phase, "session") && !str_equal(phase, "model");
+}
+
 static void on_event(void *data, const char *type, const cJSON *payload, int64_t id)
 {
     Follower *follower = data;
     const char *status = text_of(payload, "status");
 
     follower->next_id = MAX(follower->next_id, id + 1);
-    if (str_equal(type, "status") && json_string(payload, "phase")) {
+    if (str_equal(type, "status") && is_step(json_string(payload, "phase"))) {
         g_autofree char *phase = g_strdelimit(g_strdup(json_string(payload, "phase")), "_", ' ');
 
         show_line(follower, DIM, "- ", phase);

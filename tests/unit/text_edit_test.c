@@ -7,7 +7,7 @@
 static const char *const JSON_SAMPLES[] = {
     "{}",
     "{\n  \"a\": 1\n}\n",
-    BYTE_ORDER_MARK "{\r\n\t\"env\": {\r\n\t\t\"A\": \"}\\\"\"\r\n\t},\r\n}\r\n",
+    "\xEF\xBB\xBF{\r\n\t\"env\": {\r\n\t\t\"A\": \"}\\\"\"\r\n\t},\r\n}\r\n",
     "// first\n{ // \"env\": 1\n  \"list\": [1, {\"env\": 2},], /* , */ \"env\": { \"B\": null } // last\n}",
     "{\"big\":12345678901234567890,\"\\u0065nv\":{\"C\":1e3}}",
 };
@@ -15,7 +15,7 @@ static const char *const JSON_SAMPLES[] = {
 static const char *const TOML_SAMPLES[] = {
     "",
     "# only a comment\n",
-    BYTE_ORDER_MARK "a = 1\r\n\r\n[env]\r\nA = 'x' # why\r\n",
+    "\xEF\xBB\xBF# marked\r\na = 1\r\n\r\n[env]\r\nA = 'x' # why\r\n",
     "text = \"\"\"\n[env]\nkey = 1\\\"\"\"\"\nlist = [\n  [\"]\"], # ]\n]\n[[many]]\nkey = 2\n",
     "[ env . 'sub' ]\nkey = { a = \"}\" }\n",
 };
