@@ -5,9 +5,14 @@
 # How long the old one may go on with model streams and WebSockets.
 DRAIN_SECONDS=120
 
-# has_logged CONTAINER MESSAGE: since it last started.
-has_logged() {
-    [[ $(docker logs --since "$(docker inspect --format '{{.State.StartedAt}}' "$1")" "$1" 2>&1) == *"\"$2\""* ]]
+# A gateway opens the sandboxes' port once it has heard from the control plane, and closes it when it drains.
+is_listening() {
+    [[ $(ss --no-header --listening --tcp --processes "sport = :$(setting SANDBOXD_EGRESS_PORT 9100)") == \
+        *"pid=$(docker inspect --format '{{.State.Pid}}' "$1"),"* ]]
+}
+
+has_yielded() {
+    ! is_listening "$1"
 }
 
 # runs_steadily CONTAINER: it has never ended.
@@ -16,7 +21,7 @@ runs_steadily() {
 }
 
 linked_or_ended() {
-    has_logged "$1" 'linked to the control plane' || ! runs_steadily "$1"
+    is_listening "$1" || ! runs_steadily "$1"
 }
 
 await_gateway() {
@@ -35,18 +40,18 @@ gateway_start_trial() {
     echo "127.0.0.1:$port"
 }
 
-# Leaves only the gateway that serves: the oldest that runs and is not draining.
+# Leaves only the gateway that serves: the oldest that listens. One that was told to drain is waited for.
 gateway_tidy() {
     local container serving=''
     remove_containers --filter "label=com.docker.compose.project=$SIDE_PROJECT"
     for container in $(containers_of gateway | tac); do
-        if [[ $(docker inspect --format '{{.State.Status}}' "$container") == running ]]; then
-            if has_logged "$container" draining; then
-                timeout "$DRAIN_SECONDS" docker wait "$container" >/dev/null || docker stop "$container" >/dev/null
-            elif [[ -z $serving ]]; then
-                serving=$container
-                continue
-            fi
+        if [[ -z $serving ]] && is_listening "$container"; then
+            serving=$container
+            docker update --restart unless-stopped "$container" >/dev/null
+            continue
+        fi
+        if [[ $(docker inspect --format '{{.HostConfig.RestartPolicy.Name}}' "$container") == no ]]; then
+            timeout "$DRAIN_SECONDS" docker wait "$container" >/dev/null || docker stop "$container" >/dev/null
         fi
         docker rm --force "$container" >/dev/null
     done
@@ -62,5 +67,5 @@ gateway_hand_over() {
     [[ -n $old ]] || return 0
     docker update --restart no "$old" >/dev/null
     docker kill --signal TERM "$old" >/dev/null
-    wait_for 30 has_logged "$old" draining
+    wait_for 30 has_yielded "$old"
 }

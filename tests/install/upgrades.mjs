@@ -57,7 +57,7 @@ export async function testUpgradesAndBackups(t, operator) {
   await release('next', 'main', migration('CREATE TABLE added (n)'), 'echo "# changed" >>server/guest/git/git.sh',
     `sed -i "s/^  version: '.*/  version: '99.0.0',/" meson.build`, 'echo "Something new" >>CHANGELOG.md');
   await release('stuck', 'next', `sed -i 's/upgrade_confirm/{ echo $$ >\\/tmp\\/stuck; sleep 600; }/' install.sh`);
-  await release('broken', 'next', migration('DELETE FROM secrets'), `sed -i 's/gateway_main()/3/' server/gateway/main.c`);
+  await release('broken', 'next', migration('DELETE FROM comments'), `sed -i 's/gateway_main()/3/' server/gateway/main.c`);
 
   await t.test('--check only reports, and what cannot be done is refused', async () => {
     assert.match(await inClone('./upgrade.sh --check'), /^Up to date/);
