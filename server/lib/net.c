@@ -157,7 +157,7 @@ void net_drop_queued_error(int fd)
     /* A Unix socket would take this for a plain read. */
     getsockopt(fd, SOL_SOCKET, SO_DOMAIN, &domain, &(socklen_t){sizeof domain});
     if (domain != AF_UNIX)
-        recvmsg(fd, &(struct msghdr){0}, MSG_ERRQUEUE);
+        (void)recvmsg(fd, &(struct msghdr){0}, MSG_ERRQUEUE);
 }
 
 void net_detect_loss(int fd)

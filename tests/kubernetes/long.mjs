@@ -2,14 +2,14 @@
 import assert from 'node:assert/strict';
 import { readFile, writeFile } from 'node:fs/promises';
 import { test } from 'node:test';
-import { api, createSandbox, eventually, exec, kubectl, podOf, preview, run, sh, stack } from '../lib/index.mjs';
+import { api, createSandbox, eventually, exec, kubectl, podOf, preview, restartStack, run, sh, stack } from '../lib/index.mjs';
 import { GUEST_PORT, STATIC, get, podsOf, restartReady, sandboxOn, who } from './fixture.mjs';
 
 const { CLUSTER_DIR, CLUSTER_NETNS } = process.env;
 const act = (id, action) => api.post(`/v1/sandboxes/${id}/${action}`, {}, { expect: 200 });
 const inControlPlane = (script) => kubectl('exec', 'deployment/sandboxd-control', '--', 'bash', '-ec', script);
 
-test("a gateway with an old table gives the address's next owner no request and no credential", async (t) => {
+test("a gateway with an old table sends no request to the address's next owner", async (t) => {
   await restartReady();
   const first = await sandboxOn(t, 'a');
   const second = await sandboxOn(t, 'a');
@@ -132,12 +132,18 @@ for (const [means, [values, cloned]] of Object.entries(COPIES)) {
   });
 }
 
-test("homes that a restore left in the data directory become volumes", async (t) => {
+test("a backup with homes in it, as one host's has, is restored as the docs say", async (t) => {
   await restartReady();
   const { id } = await createSandbox(t, { template: 'blank' });
   await act(id, 'stop');
   await kubectl('delete', (await api.get(`/sandbox/${id}`)).body.row.workspace_mnt);
   await inControlPlane(`mkdir -p /var/lib/sandboxd/volumes/${id}/workspace; echo restored > $_/note`);
+  const archive = `${CLUSTER_DIR}/host.tar.zst`;
+  await run('sh', '-c', 'kubectl exec deployment/sandboxd-control -- sandboxd backup >"$0"', archive);
+
+  await restartStack({ 'controlPlane.maintenance': true });
+  await inControlPlane('rm -r /var/lib/sandboxd/*');
+  await run('sh', '-c', 'kubectl exec -i deployment/sandboxd-control -- sandboxd restore <"$0"', archive);
   await restartReady();
   assert.equal(await sh(id, 'cat ~/workspace/note'), 'restored');
   assert.equal(await inControlPlane('ls /var/lib/sandboxd/volumes'), '');

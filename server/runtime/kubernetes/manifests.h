@@ -10,7 +10,7 @@
 char *manifest_pod_name(const char *id);
 char *manifest_claim_name(const char *volume);
 
-cJSON *manifest_sandbox(const InstanceSpec *spec);
+cJSON *manifest_sandbox(const InstanceSpec *instance);
 /* A guest with no volume. Policies treat it as a sandbox in public mode, or else leave it open. */
 cJSON *manifest_probe(const char *name, const char *guest_token, bool as_sandbox);
 /* Runs a shell script with no network, in the server's image. `node` may be NULL. */

@@ -46,17 +46,17 @@ network_start() {
 }
 
 make_credentials() {
-    local token
-    token=$(openssl rand -hex 16)
+    local secret
+    secret=$(openssl rand -hex 16)
     quietly openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -noenc -days 3650 -subj /O=cluster \
         -addext "subjectAltName=IP:$API_SERVER,IP:10.96.0.1" -keyout "$STATE/api.key" -out "$STATE/api.pem"
     quietly openssl genrsa -out "$STATE/accounts.key" 2048
-    echo "$token,admin,admin,system:masters" >"$STATE/tokens"
+    echo "$secret,admin,admin,system:masters" >"$STATE/tokens"
     (umask 077 && cat >"$KUBECONFIG") <<YAML
 apiVersion: v1
 kind: Config
 clusters: [{ name: test, cluster: { server: "https://$API_SERVER:6443", certificate-authority: $STATE/api.pem } }]
-users: [{ name: admin, user: { token: "$token" } }]
+users: [{ name: admin, user: { token: "$secret" } }]
 contexts: [{ name: test, context: { cluster: test, user: admin, namespace: sandboxd } }]
 current-context: test
 YAML
@@ -89,7 +89,8 @@ api_server_start() {
             --authorization-mode RBAC --service-account-key-file "$STATE/accounts.key" \
             --service-account-signing-key-file "$STATE/accounts.key" --service-account-issuer https://cluster.test \
             --service-cluster-ip-range 10.96.0.0/24 --kubelet-preferred-address-types InternalIP
-    wait_for 120 api_server_settled && daemon_running "$STATE/apiserver.pid" ||
+    wait_for 120 api_server_settled || kill_daemon "$STATE/apiserver.pid"
+    daemon_running "$STATE/apiserver.pid" ||
         die "the API server did not start: $(tail -n 5 "$STATE/apiserver.log")"
 }
 
