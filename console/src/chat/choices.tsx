@@ -38,7 +38,13 @@ interface PickerProps {
 
 export function Picker({ name, icon, text, children }: PickerProps): ReactNode {
   const trigger = (
-    <Button variant="ghost" size="sm" icon={icon} aria-label={`${name}: ${text}`} className="min-w-0 shrink!">
+    <Button
+      variant="ghost"
+      size="sm"
+      icon={icon}
+      aria-label={`${name}: ${text}`}
+      className="min-w-0 shrink! max-sm:*:first:hidden"
+    >
       <span className="truncate">{text}</span>
       <ChevronDown className="-ml-0.5 size-3" />
     </Button>

@@ -12,6 +12,10 @@ export function DecisionCard({ id, task, decision }: { id: string; task: string;
       body: { option },
     }),
   );
+  // The plain yes and no come first. What is allowed for good is spelt out in full.
+  const options = decision.options.toSorted(
+    (a, b) => Number(b.kind.endsWith('once')) - Number(a.kind.endsWith('once')),
+  );
   return (
     <div role="group" aria-label="Permission request" className="card flex flex-col gap-2 border-warn/50 p-3">
       <p role="alert" className="flex items-center gap-2 font-medium">
@@ -20,17 +24,16 @@ export function DecisionCard({ id, task, decision }: { id: string; task: string;
       </p>
       <ToolDetail tool={decision.tool} />
       <div className="mt-1 flex flex-wrap gap-2">
-        {decision.options.map(({ id, name, kind }) => (
+        {options.map(({ id, name, kind }) => (
           <Button
             key={id}
             size="sm"
-            title={name}
             variant={kind === 'allow_once' ? 'primary' : 'secondary'}
             disabled={answer.isPending || answer.isSuccess}
-            className="max-w-full px-3"
+            className="h-auto! min-h-7 max-w-full px-3 py-1"
             onClick={() => answer.mutate(id)}
           >
-            <span className="truncate">{name || id}</span>
+            <span className="text-left whitespace-normal wrap-anywhere">{name || id}</span>
           </Button>
         ))}
       </div>

@@ -46,7 +46,7 @@ function Links({ sandbox }: { sandbox: Schemas['Sandbox'] }): ReactNode {
 
   return (
     <>
-      <Form onSubmit={(values) => create.mutate(values)} className="flex items-end gap-2 border-t pt-4">
+      <Form onSubmit={(values) => create.mutate(values)} className="flex flex-wrap items-end gap-2 border-t pt-4">
         <Field label="A link lasts" className="grow">
           <Select name="ttl" defaultValue={LIFETIMES['A week']}>
             {Object.entries(LIFETIMES).map(([label, seconds]) => (
@@ -57,7 +57,7 @@ function Links({ sandbox }: { sandbox: Schemas['Sandbox'] }): ReactNode {
           </Select>
         </Field>
         {sandbox.ports.length > 1 && (
-          <Field label="Port">
+          <Field label="Port" className="shrink-0">
             <Select name="port" defaultValue={sandbox.preview.port}>
               {sandbox.ports.map((port) => (
                 <option key={port}>{port}</option>
@@ -104,7 +104,7 @@ export function ShareButton(): ReactNode {
 
   return (
     <>
-      <Button icon={Share2} className="h-8! max-lg:px-2" onClick={() => setOpen(true)}>
+      <Button icon={Share2} className="max-lg:px-2" onClick={() => setOpen(true)}>
         <span className="max-lg:sr-only">Share</span>
       </Button>
       {open && (

@@ -26,7 +26,10 @@ function Nav({ appId, shown, phone }: { appId: string; shown: string; phone: boo
   return (
     <nav
       aria-label="Workspace"
-      className={clsx('flex shrink-0', phone ? 'border-t bg-surface pb-[env(safe-area-inset-bottom)]' : 'gap-0.5')}
+      className={clsx(
+        'flex shrink-0',
+        phone ? 'border-t bg-surface px-1.5 pb-[env(safe-area-inset-bottom)]' : 'gap-0.5',
+      )}
     >
       {[...(phone ? [CHAT] : []), PREVIEW, ...PANES].map(({ id, label, icon: Icon }) => (
         <Link
@@ -59,7 +62,7 @@ function Header({ app, width, children }: { app: App; width?: string; children?:
     </button>
   );
   return (
-    <header className="flex h-13 shrink-0 items-center gap-1.5 pr-2">
+    <header className="flex h-13 shrink-0 items-center gap-1.5 pr-2 [&>button]:h-8">
       <title>{`${app.current_sandbox?.needs_decision ? '● ' : ''}${app.name} · sandboxd`}</title>
       <div style={{ width }} className="flex min-w-0 items-center gap-1.5 pl-3 max-md:grow">
         <Link href="/" aria-label="All apps" title="All apps" className="shrink-0 rounded-lg">
