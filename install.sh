@@ -9,6 +9,7 @@ Usage: ./install.sh [OPTION...]
   --domain NAME   serve other machines too, at NAME and its subdomains (default: localhost, this host only)
   --port NUMBER   the HTTP port (default: 80)
   --restore FILE  start from a backup that `sandboxd backup` made
+  --layers NAMES  build these layers, separated by commas, before anyone asks for them
   --no-console    serve the API and previews only
   --zram          on a host with no swap, add compressed swap in memory without asking
   --no-zram       leave swap alone without asking
@@ -22,16 +23,17 @@ refuse() {
 }
 
 parse_options() {
-    DOMAIN='' PORT='' RESTORE='' ZRAM=ask CONSOLE=${SANDBOXD_CONSOLE:-}
+    DOMAIN='' PORT='' RESTORE='' LAYERS='' ZRAM=ask CONSOLE=${SANDBOXD_CONSOLE:-}
     while (($# > 0)); do
         case $1 in
-        --domain=* | --port=* | --restore=*) set -- "${1%%=*}" "${1#*=}" "${@:2}" && continue ;;
-        --domain | --port | --restore)
+        --domain=* | --port=* | --restore=* | --layers=*) set -- "${1%%=*}" "${1#*=}" "${@:2}" && continue ;;
+        --domain | --port | --restore | --layers)
             [[ -n ${2:-} ]] || refuse "$1 needs a value"
             case $1 in
             --domain) DOMAIN=$2 ;;
             --port) PORT=$2 ;;
             --restore) RESTORE=$2 ;;
+            --layers) LAYERS=$2 ;;
             esac
             shift
             ;;
@@ -74,6 +76,7 @@ install_sandboxd() {
     [[ -z $RESTORE ]] || restore_settings "$RESTORE"
     [[ -n ${UPGRADING:-} || ! -d $(journal) ]] || die "an upgrade is running or was cut short; in that case, ./upgrade.sh rolls it back"
     apply_options "$DOMAIN" "$PORT" "$CONSOLE"
+    [[ -z $LAYERS ]] || set_setting SANDBOXD_LAYERS "$LAYERS"
     need curl curl
     need ss iproute2
     engine_install

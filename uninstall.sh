@@ -36,7 +36,7 @@ remove_services() {
 remove_images() {
     local repository
     docker image prune --all --force --filter label=sandboxd.managed=true >/dev/null
-    for repository in sandboxd-{server,base,bootstrap}; do
+    for repository in sandboxd-{'custom-*',layer,clean,server,base,bootstrap}; do
         docker images --format '{{.Repository}}:{{.Tag}}' "$repository" | xargs -r docker rmi >/dev/null
     done
     if [[ -z $(docker images --quiet) ]]; then

@@ -127,7 +127,7 @@ test('uninstalling keeps the data, and --domain brings it back for other hosts',
   assert.equal(await asRoot('docker ps --all --quiet'), '');
 
   await configure('SANDBOXD_EDGE="traefik"\r');
-  assert.match(await install('--domain Example.test'), /http:\/\/console\.example\.test /);
+  assert.match(await install('--domain Example.test'), /http:\/\/console\.example\.test$/m);
   assert.match(await asRoot('ufw status'), /^80\/tcp +ALLOW/m);
   const reply = await request(`${MODEL_ADDRESS}:80`, '/src/App.tsx', { headers: { host: `s-${id}-3000.preview.example.test` } });
   assert.match(reply.text, /What needs doing/);
