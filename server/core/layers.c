@@ -13,7 +13,6 @@ EMBED(nix_dockerfile, "image/layers/nix.Dockerfile");
 typedef struct {
     const char *name;
     const char *dockerfile;
-    bool follows_image; /* it is made of the default image's files */
 
     bool ready;
     bool building;
@@ -77,7 +76,6 @@ Call *layer_ensure(const char *name, DoneFn *done, void *data)
         runtime->layer_install(&(LayerSpec){.name = layer->name,
                                             .dockerfile = layer->dockerfile,
                                             .base = config.image,
-                                            .follows_base = layer->follows_image,
                                             .files = files,
                                             .proxy = env_string("SANDBOXD_BUILD_PROXY", NULL)},
                                on_installed, layer);

@@ -3,7 +3,6 @@
 #include "lib/wire.h"
 #include "lib/work.h"
 #include "runtime/bundle.h"
-#include "runtime/engine.h"
 #include "runtime/errand.h"
 #include "runtime/image_fetch.h"
 #include "runtime/images.h"
@@ -22,7 +21,6 @@ typedef struct {
     char *top;     /* the folder of all layers */
     char *image;
     char *dockerfile;
-    bool follows_base;
     bool is_current;
     GBytes *context;
     cJSON *args;
@@ -138,39 +136,30 @@ static void on_staging_made(void *data, const GError *error)
         image_ensure(&spec, on_built, install);
 }
 
-static void on_base_inspected(void *data, const cJSON *base, const GError *error)
+/* A layer needs nothing of its base once it is built, so a new default image rebuilds none. */
+static char *image_name_of(const Install *install)
 {
-    Install *install = data;
+    g_autofree char *files = g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, install->context);
+    g_autofree char *recipe = g_strconcat(install->dockerfile, files, NULL);
+    g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, recipe, -1);
 
-    if (error) {
-        on_finished(install, error);
-        return;
-    }
-
-    g_autofree char *recipe = g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, install->context);
-    g_autofree char *subject =
-        g_strconcat(install->dockerfile, recipe, install->follows_base ? json_string(base, "Id") : "", NULL);
-    g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, subject, -1);
-
-    install->image = g_strdup_printf(OWN_IMAGE_PREFIX "layer:%s-%.16s", install->name, hash);
-    work_start(WORK_BULK, make_staging, install, NULL, on_staging_made, install);
+    return g_strdup_printf(OWN_IMAGE_PREFIX "layer:%s-%.16s", install->name, hash);
 }
 
 Call *layer_install(const LayerSpec *spec, DoneFn *done, void *data)
 {
-    g_autofree char *base = g_uri_escape_string(spec->base, "/:@", false);
     Install *install = g_new(Install, 1);
 
     *install = (Install){.name = g_strdup(spec->name),
                          .staging = g_strconcat(".new-", spec->name, NULL),
                          .top = bundle_path(LAYERS_FOLDER),
                          .dockerfile = g_strdup(spec->dockerfile),
-                         .follows_base = spec->follows_base,
                          .context = image_context_new(spec->files),
                          .args = cJSON_CreateObject()};
     json_add_string(install->args, "BASE", spec->base);
     json_add_string(install->args, "http_proxy", spec->proxy);
     json_add_string(install->args, "https_proxy", spec->proxy);
-    engine_call(LANE_QUICK, "GET", NULL, on_base_inspected, install, "/images/%s/json", base);
+    install->image = image_name_of(install);
+    work_start(WORK_BULK, make_staging, install, NULL, on_staging_made, install);
     return waiters_add(&install->caller, done, data);
 }

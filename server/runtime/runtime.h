@@ -68,7 +68,6 @@ typedef struct {
     const char *dockerfile;   /* it leaves the layer at LAYERS_MOUNT/<name> */
     const char *const *files; /* its context: names and texts in turn, NULL-terminated */
     const char *base;         /* its argument BASE */
-    bool follows_base;        /* it is out of date when that image changes */
     const char *proxy;        /* may be NULL */
 } LayerSpec;
 

@@ -109,7 +109,8 @@ export const FIXTURES = {
     make: async ({ owner, collection }) => (await owner.put(`${collection}/house`, {}, { expect: 200 })).body.name,
   },
 
-  'layers/{layer}': { chosen: true, make: () => 'nix' },
+  // A real one would be built.
+  'layers/{layer}': { chosen: true, make: () => 'unknown' },
 
   'share-links/{link}': { make: async ({ owner, collection }) => (await post(owner, collection, {})).id },
   'secrets/{name}': { chosen: true, make: putSecret },
