@@ -57,7 +57,7 @@ restore_settings() {
     if [[ -f $ENV_FILE ]]; then
         [[ ! -e $(data_dir)/db/sandboxd.db ]] ||
             die "$(data_dir) already holds an installation, which is untouched. ./uninstall.sh --data deletes it."
-        say "Keeping $ENV_FILE. The backup's own is printed by: tar --zstd -xOf $1 settings.env"
+        say "Keeping $ENV_FILE. The backup's own is printed by: tar --zstd --warning=none -xOf $1 settings.env"
         return
     fi
     need zstd zstd
