@@ -1,6 +1,5 @@
 import { CircleAlert, CircleCheck, X } from 'lucide-react';
-import { Toast as Radix } from 'radix-ui';
-import type { ReactNode } from 'react';
+import { useEffect, useState, type ReactNode } from 'react';
 import { IconButton } from './button';
 import { errorMessage } from './states';
 import { createStore, useStore } from './store';
@@ -27,24 +26,42 @@ export function toastError(error: unknown): void {
   show(errorMessage(error), true);
 }
 
+function dismiss(id: number): void {
+  toasts.set(toasts.get().filter((shown) => shown.id !== id));
+}
+
+/** It stays for as long as it is pointed at. */
+function Note({ id, text, failed }: Toast): ReactNode {
+  const [held, setHeld] = useState(false);
+  useEffect(() => {
+    if (held) return;
+    const timer = setTimeout(() => dismiss(id), failed ? 12000 : 5000);
+    return () => clearTimeout(timer);
+  }, [id, failed, held]);
+
+  return (
+    <div
+      onPointerEnter={() => setHeld(true)}
+      onPointerLeave={() => setHeld(false)}
+      className="floating pointer-events-auto flex items-center gap-2.5 py-1.5 pr-1.5 pl-3"
+    >
+      {failed ? <CircleAlert className="text-bad" /> : <CircleCheck className="text-good" />}
+      <p className="min-w-0 grow wrap-anywhere">{text}</p>
+      <IconButton icon={X} label="Dismiss" size="sm" onClick={() => dismiss(id)} />
+    </div>
+  );
+}
+
 export function Toasts(): ReactNode {
   return (
-    <Radix.Provider>
-      {useStore(toasts).map(({ id, text, failed }) => (
-        <Radix.Root
-          key={id}
-          duration={failed ? 12000 : 3500}
-          onOpenChange={() => toasts.set(toasts.get().filter((shown) => shown.id !== id))}
-          className="floating pointer-events-auto flex items-center gap-2.5 py-1.5 pr-1.5 pl-3"
-        >
-          {failed ? <CircleAlert className="text-bad" /> : <CircleCheck className="text-good" />}
-          <Radix.Description className="min-w-0 grow wrap-anywhere">{text}</Radix.Description>
-          <Radix.Close asChild>
-            <IconButton icon={X} label="Dismiss" size="sm" />
-          </Radix.Close>
-        </Radix.Root>
+    <section
+      aria-label="Messages"
+      aria-live="polite"
+      className="pointer-events-none fixed right-0 bottom-14 z-60 flex w-96 max-w-full flex-col gap-2 p-3 md:bottom-0"
+    >
+      {useStore(toasts).map((shown) => (
+        <Note key={shown.id} {...shown} />
       ))}
-      <Radix.Viewport className="pointer-events-none fixed right-0 bottom-14 z-60 flex w-96 max-w-full flex-col gap-2 p-3 outline-none md:bottom-0" />
-    </Radix.Provider>
+    </section>
   );
 }
