@@ -6,12 +6,13 @@ import {
 } from '../lib/index.mjs';
 
 const BLANK = { template: 'blank' };
+const ROOMY = { max_memory_mb: -1, max_disk_mb: -1 };
 const S = (id) => `/v1/sandboxes/${id}`;
 const create = async (fields, owner) => (await owner.post('/v1/sandboxes', fields, { expect: 201 })).body;
 const restore = async (path, snapshot_id, owner = api) => (await owner.post(`${path}/restore`, { snapshot_id }, { expect: 201 })).body;
 const listed = async (path, owner = api) => (await owner.get(`${path}/snapshots`, { expect: 200 })).body.snapshots;
 const onHost = (...names) => volumes().filter((name) => names.includes(name));
-const ownTenant = async (t, policy) => (await createTenant(t, { max_memory_mb: -1, max_disk_mb: -1, ...policy })).admin;
+const ownTenant = async (t, policy) => (await createTenant(t, { ...ROOMY, ...policy })).admin;
 
 const FILL = `cd app && git init -q . && echo ignored > .gitignore && echo kept > ignored && mkdir -p node_modules/a empty locked
   echo module > node_modules/a/index.js && echo text > script && chmod 751 script && ln script second && ln -s /etc/passwd out
@@ -22,7 +23,8 @@ const DESCRIBE = `find app ~/random -printf '%p %y %m %u %l %T@\\n' -type f -pri
 
 describe('snapshots', { concurrency: 3 }, () => {
   test('a snapshot is complete, whether its source is awake or asleep, and so is its archive', async (t) => {
-    const [owner, receiver] = [await ownTenant(t), await ownTenant(t)];
+    const { admin: owner, operator } = await createTenant(t, ROOMY);
+    const receiver = await ownTenant(t);
     const settings = { visibility: 'private', egress: { mode: 'allowlist', allow: ['internet.test'] }, ports: [8080] };
     const { id } = await create({ ...BLANK, ...settings, env: { WORD: 'a-word-in-env' }, limits: { memory_mb: 300 } }, owner);
     await sh(id, FILL, {}, owner);
@@ -46,7 +48,7 @@ describe('snapshots', { concurrency: 3 }, () => {
     const { body: page } = await owner.get('/v1/snapshots?limit=2');
     assert.deepEqual([page.snapshots[0].id, (await owner.get(`/v1/snapshots?cursor=${page.next_cursor}`)).body.snapshots.length], [snapshot.id, 1]);
 
-    await (await createKey(owner, { scope: 'read' })).get(`${snapshot.path}/export`, { expect: 403 });
+    await (await createKey(operator, { scope: 'read' })).get(`${snapshot.path}/export`, { expect: 403 });
     const { bytes } = await owner.get(`${snapshot.path}/export`, { expect: 200 });
     assert.ok(bytes.length < 5 << 20, 'holes take no room');
     const imported = await importSnapshot(bytes, {}, receiver, 1 << 20);
