@@ -127,6 +127,12 @@ static bool become_capable_user(void)
     return true;
 }
 
+/* A sandbox whose mounts belong to the host's root has that id too, but no capability. */
+static bool has_root_profile(void)
+{
+    return getuid() == 0 && prctl(PR_CAPBSET_READ, CAP_SETUID) == 1;
+}
+
 int main(int argc, char **argv)
 {
     char self[PATH_MAX];
@@ -134,7 +140,7 @@ int main(int argc, char **argv)
     if (argc > 1 && strcmp(argv[1], "--list-folders") == 0)
         return list_top_folders();
     /* The real path, so that an upgrade at this moment cannot mix two versions' files. */
-    if (argc > 0 && install_filter() == 0 && (getuid() != 0 || become_capable_user()) &&
+    if (argc > 0 && install_filter() == 0 && (!has_root_profile() || become_capable_user()) &&
         realpath(argv[0], self)) {
         const char *folder = dirname(self);
         char *command[] = {beside(folder, "ld.so"), "--library-path", beside(folder, "lib"),
