@@ -165,8 +165,8 @@ static void add_network(cJSON *body, cJSON *host, uint32_t ip)
         cJSON_CreateStringArray((const char *const *)docker.resolvers, (int)g_strv_length(docker.resolvers)));
     add_list_of_one(host, "DnsSearch", "."); /* not the host's */
     json_add_string(cJSON_AddObjectToObject(endpoint, "IPAMConfig"), "IPv4Address", IP_TEXT(ip));
-    json_add_string(docker.api_minor < FIRST_API_WITH_ENDPOINT_MAC ? body : endpoint, "MacAddress",
-                    MAC_TEXT(ip));
+    json_add_string(docker.api_minor < FIRST_API_WITH_ENDPOINT_MAC && !docker.is_podman ? body : endpoint,
+                    "MacAddress", MAC_TEXT(ip));
 }
 
 static void add_process(cJSON *body, const InstanceSpec *spec)

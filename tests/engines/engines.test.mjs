@@ -108,6 +108,9 @@ describe('Podman', () => {
     const [first, second] = [await createSandbox(t), await createSandbox(t)];
     await assertWorks(first.id);
     const { IPAddress } = (await containerOf(first.id)).NetworkSettings.Networks.sandboxd_net;
+    // The firewall knows a sandbox's frames by this.
+    const mac = await posixSh(first.id, 'cat /sys/class/net/eth0/address');
+    assert.equal(mac.split(':').slice(2).map((byte) => parseInt(byte, 16)).join('.'), IPAddress);
     const fetchPage = ['timeout', '2', 'wget', '-qO-', `http://${IPAddress}:3000/`];
     assert.equal((await exec(first.id, fetchPage)).stdout, 'served');
     assert.equal((await exec(second.id, fetchPage)).stdout, '');
