@@ -5,7 +5,7 @@ STATE=${STACK_DIR:-/var/tmp/sandboxd-stack}
 NETNS=${STATE##*/}
 PACKAGE_PROXY=http://127.0.0.1:3128
 # For the layers that the server builds. Images may be built for another checkout at the same time.
-LAYER_PROXY=http://127.0.0.1:3129
+export LAYER_PROXY=http://127.0.0.1:3129
 export DOCKER_HOST=unix://$STATE/socket/docker.sock
 
 # locked NAME CMD...: runs the command under a lock, which no daemon that it starts inherits.
