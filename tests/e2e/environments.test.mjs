@@ -58,7 +58,7 @@ const PROJECT = {
 const environmentPath = (id) => `/v1/sandboxes/${id}/environment`;
 const refusal = async (id, fields, expect, owner = api) => (await owner.put(environmentPath(id), fields, { expect })).body.error.message;
 const keysOf = ({ ignored }) => ignored.map(({ key }) => key).sort();
-const builtImages = async () => (await docker('images', '--format={{.Repository}}:{{.Tag}}', 'sandboxd-c*')).split('\n').filter(Boolean);
+const builtImages = async () => (await docker('images', '--format={{.Repository}}:{{.Tag}}', '--filter=reference=sandboxd-custom-*', '--filter=reference=sandboxd-clean')).split('\n').filter(Boolean);
 const offer = (images) => api.patch('/v1/settings', { environments: { images } }, { expect: 200 });
 
 before(async () => {
