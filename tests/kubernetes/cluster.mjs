@@ -154,10 +154,14 @@ test('a lost node gives its sandboxes a clear status, while the others go on', a
   await eventually(async () => (await get(onB)).status !== 'running', { timeout: 180_000 });
   assert.match((await api.get(`/sandbox/${onB}`)).body.row.error_message, /node stopped answering/);
   assert.match((await api.post(`/v1/sandboxes/${onB}/start`, {}, { expect: 502 })).text, /node stopped answering/);
-  await eventually(async () => assert.equal((await preview(onB, '/', { signal: AbortSignal.timeout(5000) })).status, 503));
-  assert.equal(await who(onA), onA);
+
+  // The Ingress and the scheduler learn of it in their own time.
+  const visit = (id) => preview(id, '/who', { signal: AbortSignal.timeout(5000) });
+  await eventually(async () => assert.equal((await visit(onB)).headers['x-wake-error'], 'start_failed'));
+  await eventually(async () => assert.equal((await visit(onA)).text, onA));
+  await eventually(async () => assert.match(await kubectl('get', 'node', 'b', '--output', 'jsonpath={.spec.taints}'), /NoSchedule/));
   assert.equal(await sh((await createSandbox(t, { template: 'blank' })).id, 'echo new'), 'new');
 
   await stack('node', 'b', 'start');
-  await eventually(async () => assert.equal(await who(onB), onB), { timeout: 180_000 });
+  await eventually(async () => assert.equal((await visit(onB)).text, onB), { timeout: 180_000 });
 });
