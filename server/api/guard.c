@@ -8,9 +8,9 @@
 
 /* What a token reaches, under its sandbox's path: the work inside, and nothing about the sandbox itself. */
 static const char *const TOKEN_TOPICS[] = {
-    "commands",  "exec",      "export",          "files", "import", "preview-access",
-    "processes", "runtime",   "runtime-inspect", "start", "stats",  "tasks",
-    "terminal",  "terminals", "threads",         "run",   NULL,
+    "commands",       "desktop",   "exec",      "export",          "files", "import",
+    "preview-access", "processes", "runtime",   "runtime-inspect", "start", "stats",
+    "tasks",          "terminal",  "terminals", "threads",         "run",   NULL,
 };
 
 bool guard_takes_tokens(const Route *route)

@@ -11,6 +11,7 @@ api = static_library(
     'command_routes.c',
     'comment_routes.c',
     'console.c',
+    'desktop_routes.c',
     'egress_routes.c',
     'environment_routes.c',
     'event_routes.c',

@@ -1041,6 +1041,155 @@ paths:
         "200": { $ref: "#/components/responses/GitSynced" }
         default: { $ref: "#/components/responses/Error" }
 
+  # The desktop
+  /v1/sandboxes/{id}/desktop:
+    parameters: [{ $ref: "#/components/parameters/Id" }]
+    get:
+      operationId: getDesktop
+      summary: Whether the desktop runs
+      responses:
+        "200":
+          description: Its state
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Desktop" }
+        default: { $ref: "#/components/responses/Error" }
+    post:
+      operationId: startDesktop
+      summary: Start the desktop
+      description: Answers once it is ready. The first start on a host builds its layer.
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                width: { type: integer, minimum: 320, maximum: 3840 }
+                height: { type: integer, minimum: 320, maximum: 3840 }
+      responses:
+        "200":
+          description: Its state
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Desktop" }
+        default: { $ref: "#/components/responses/Error" }
+    delete:
+      operationId: stopDesktop
+      summary: End the desktop
+      responses:
+        "204": { description: Done }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/sandboxes/{id}/desktop/socket:
+    parameters: [{ $ref: "#/components/parameters/Id" }]
+    get:
+      operationId: viewDesktop
+      summary: VNC over a WebSocket
+      responses:
+        "101": { description: The socket }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/sandboxes/{id}/desktop/screenshot:
+    parameters: [{ $ref: "#/components/parameters/Id" }]
+    get:
+      operationId: screenshotDesktop
+      summary: The desktop's screen
+      responses:
+        "200":
+          description: The picture
+          content:
+            image/png: {}
+        default: { $ref: "#/components/responses/Error" }
+  /v1/sandboxes/{id}/desktop/click:
+    parameters: [{ $ref: "#/components/parameters/Id" }]
+    post:
+      operationId: clickOnDesktop
+      summary: Click at a pixel
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [x, y]
+              properties:
+                x: { type: integer, minimum: 0 }
+                y: { type: integer, minimum: 0 }
+                button: { enum: [left, middle, right] }
+                count: { type: integer, minimum: 1, maximum: 3 }
+      responses:
+        "204": { description: Done }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/sandboxes/{id}/desktop/scroll:
+    parameters: [{ $ref: "#/components/parameters/Id" }]
+    post:
+      operationId: scrollOnDesktop
+      summary: Turn the mouse wheel at a pixel
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [x, y]
+              properties:
+                x: { type: integer, minimum: 0 }
+                y: { type: integer, minimum: 0 }
+                direction: { enum: [up, down, left, right] }
+                count: { type: integer, minimum: 1, maximum: 100 }
+      responses:
+        "204": { description: Done }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/sandboxes/{id}/desktop/type:
+    parameters: [{ $ref: "#/components/parameters/Id" }]
+    post:
+      operationId: typeOnDesktop
+      summary: Type text
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [text]
+              properties:
+                text: { type: string }
+      responses:
+        "204": { description: Done }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/sandboxes/{id}/desktop/key:
+    parameters: [{ $ref: "#/components/parameters/Id" }]
+    post:
+      operationId: keyOnDesktop
+      summary: Press keys together
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [keys]
+              properties:
+                keys: { type: string, description: "X key names, such as Return or ctrl+l" }
+      responses:
+        "204": { description: Done }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/sandboxes/{id}/desktop/open:
+    parameters: [{ $ref: "#/components/parameters/Id" }]
+    post:
+      operationId: openOnDesktop
+      summary: Open a URL in the browser
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [url]
+              properties:
+                url: { type: string }
+      responses:
+        "204": { description: Done }
+        default: { $ref: "#/components/responses/Error" }
+
   # Publishing
   /v1/apps/{id}/publish:
     parameters: [{ $ref: "#/components/parameters/Id" }]
@@ -4276,6 +4425,13 @@ components:
               name: { type: string }
               command: { type: string }
         services: { type: array, items: { enum: [postgres, redis] } }
+    Desktop:
+      type: object
+      required: [status]
+      properties:
+        status: { enum: [not_installed, stopped, starting, running] }
+        width: { type: integer }
+        height: { type: integer }
     Validation:
       type: object
       required: [valid, errors, warnings]

@@ -1,6 +1,7 @@
 #include "core/layers.h"
 
 #include "core/reconcile.h"
+#include "desktop.Dockerfile.h"
 #include "lib/env.h"
 #include "nix.Dockerfile.h"
 #include "relocate.sh.h"
@@ -8,6 +9,7 @@
 #define ENGINE_POLL_S 1.0
 
 EMBED(relocate_script, "image/layers/relocate.sh");
+EMBED(desktop_dockerfile, "image/layers/desktop.Dockerfile");
 EMBED(nix_dockerfile, "image/layers/nix.Dockerfile");
 
 typedef struct {
@@ -20,6 +22,7 @@ typedef struct {
 } Layer;
 
 static Layer layers[] = {
+    {.name = "desktop", .dockerfile = desktop_dockerfile},
     {.name = "nix", .dockerfile = nix_dockerfile},
 };
 

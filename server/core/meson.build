@@ -99,6 +99,7 @@ core = static_library(
     'webhooks.c',
   ),
   embed.process(
+    '../../image/layers/desktop.Dockerfile',
     '../../image/layers/nix.Dockerfile',
     '../../image/layers/relocate.sh',
     '../../image/presets/presets.json',

@@ -39,6 +39,7 @@ guest_sources += embed.process(files('services.sh'))
 guest_dependencies = [lib_dep, cc.find_library('wslay')]
 
 subdir('agent')
+subdir('desktop')
 subdir('detect')
 subdir('files')
 subdir('git')

@@ -1,5 +1,6 @@
 #include "guest/ports.h"
 
+#include "guest/desktop/tools.h"
 #include "lib/wire.h"
 
 #include <arpa/inet.h>
@@ -17,7 +18,7 @@
 /* `first_word` is the start of the address, in network order. */
 static void add_port(GArray *ports, uint32_t first_word, int port)
 {
-    if (port != GUEST_PORT && ntohl(first_word) != DOCKER_DNS_ADDRESS)
+    if (port != GUEST_PORT && port != tools_port() && ntohl(first_word) != DOCKER_DNS_ADDRESS)
         g_array_append_val(ports, port);
 }
 

@@ -8,6 +8,7 @@ extern const Route *const GUEST_ROUTES[];
 extern const Route AGENT_ROUTES[];
 extern const Route ATTACHED_ROUTES[];
 extern const Route COMMAND_ROUTES[];
+extern const Route DESKTOP_ROUTES[];
 extern const Route DETECT_ROUTES[];
 extern const Route EXEC_ROUTES[];
 extern const Route FILE_ROUTES[];

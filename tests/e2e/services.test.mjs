@@ -47,6 +47,11 @@ describe('services', { concurrency: 2 }, () => {
     await sh(id, 'kill -9 $(pidof postgres redis-server)');
     await shows(id, 'dev,2,2');
 
+    const fork = (await api.post(`${S}/fork`, {}, { expect: 201 })).body.id;
+    t.after(() => api.delete(`/v1/sandboxes/${fork}`));
+    await preview(fork, '/add');
+    assert.deepEqual([(await preview(id)).text, (await preview(fork)).text], ['dev,2,2', 'dev,3,3']);
+
     await sh(id, 'echo "workers: []" > app/sandbox.yaml');
     await eventually(async () => assert.equal((await exec(id, 'pidof postgres redis-server || echo "${DATABASE_URL:-none}"')).stdout, 'none\n'));
   });

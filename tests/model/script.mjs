@@ -43,6 +43,9 @@ export function nextStep(turns, toolNames) {
   const search = toolNames.find((name) => ['ToolSearch', 'tool_search'].includes(name));
   if (query && search && results.length === 0) return { call: { name: search, input: { query } } };
 
+  const [, tool, input] = directives('TOOL')[0]?.match(/^(\S+) (.*)/) ?? [];
+  if (tool && results.length === (query && search ? 1 : 0)) return { call: { name: tool, input: JSON.parse(input) } };
+
   const [file] = directives('WRITE');
   const editor = [...WRITE_TOOLS.keys()].find((name) => toolNames.includes(name));
   if (file && editor && results.length === 0) return { call: { name: editor, input: WRITE_TOOLS.get(editor)(...file.split(' ')) } };

@@ -2,6 +2,7 @@
 
 #include "guest/agent/agent_process.h"
 #include "guest/config.h"
+#include "guest/desktop/tools.h"
 #include "lib/stream.h"
 
 #include <signal.h>
@@ -303,11 +304,12 @@ static void on_named(void *data, const cJSON *result, const GError *error)
 static void ask_for_session(Opening *opening, const char *method, const char *id, AcpDoneFn *done)
 {
     const cJSON *launch = opening->session->launch;
-    const cJSON *servers = json_item(launch, "mcp_servers");
+    cJSON *servers = json_copy(json_item(launch, "mcp_servers")) ?: cJSON_CreateArray();
     cJSON *params = params_naming(id);
 
     json_add_string(params, "cwd", config_app_dir());
-    json_add(params, "mcpServers", servers ? json_copy(servers) : cJSON_CreateArray());
+    json_add(servers, NULL, tools_server_to_acp());
+    json_add(params, "mcpServers", servers);
     json_add(params, "_meta", json_copy(json_item(launch, "session_meta")));
     opening->pending = acp_call(opening->session->acp, method, params, done, opening);
 }
