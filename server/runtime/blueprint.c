@@ -2,13 +2,13 @@
 
 #include "lib/wire.h"
 #include "runtime/bundle.h"
+#include "runtime/cgroup.h"
 #include "runtime/setup.h"
 #include "runtime/traefik.h"
 #include "runtime/volumes.h"
 
 #define HASH_DIGITS 24
 #define MAX_PIDS 1024
-#define CPU_SHARES 100 /* other containers have 1,024 */
 #define CPU_PERIOD_US 100000
 #define MIN_CPU_QUOTA_US 1000
 #define OOM_SCORE_ADJUSTMENT 500 /* a host out of memory kills sandboxes first */

@@ -1,5 +1,7 @@
 #include "runtime/cgroup.h"
 
+#include "lib/log.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
@@ -91,6 +93,12 @@ static int64_t read_number(const Group *group, const char *name, const char *key
     return number_after(text, key);
 }
 
+static int64_t read_cpu_usec(const Group *group)
+{
+    return group->unified ? read_number(group, "cpu.stat", "usage_usec ")
+                          : read_number(group, "cpuacct.usage", "") / 1000;
+}
+
 bool cgroup_read_usage(const char *root, const char *container_id, InstanceUsage *out, GError **error)
 {
     g_auto(Group) group = {0};
@@ -104,7 +112,6 @@ bool cgroup_read_usage(const char *root, const char *container_id, InstanceUsage
             .memory_bytes = read_number(&group, "memory.current", "") - number_after(stat, "active_file ") -
                             number_after(stat, "inactive_file "),
             .swap_bytes = read_number(&group, "memory.swap.current", ""),
-            .cpu_usec = read_number(&group, "cpu.stat", "usage_usec "),
             .oom_kills = read_number(&group, "memory.events", "oom_kill "),
         };
     else
@@ -113,10 +120,10 @@ bool cgroup_read_usage(const char *root, const char *container_id, InstanceUsage
                             number_after(stat, "total_active_file ") -
                             number_after(stat, "total_inactive_file "),
             .swap_bytes = number_after(stat, "total_swap "),
-            .cpu_usec = read_number(&group, "cpuacct.usage", "") / 1000,
             .oom_kills = read_number(&group, "memory.oom_control", "oom_kill "),
         };
     out->memory_bytes = MAX(out->memory_bytes, 0);
+    out->cpu_usec = read_cpu_usec(&group);
     out->pids = read_number(&group, "pids.current", "");
     return true;
 }
@@ -149,6 +156,27 @@ bool cgroup_page_out(const char *root, const char *container_id, GError **error)
         return false;
     bool reclaimed = write_text(&group, "memory.reclaim", everything ? everything : "0", error);
     return write_text(&group, "memory.swap.max", "0", reclaimed ? error : NULL) && reclaimed;
+}
+
+CgroupCpu cgroup_read_cpu(const char *root, const char *container_id)
+{
+    g_auto(Group) group = {0};
+
+    return group_find(root, container_id, &group, NULL)
+               ? (CgroupCpu){read_cpu_usec(&group), read_number(&group, "cpu.idle", "") == 1}
+               : (CgroupCpu){0};
+}
+
+void cgroup_give_way(const char *root, const char *container_id, bool gives_way)
+{
+    g_auto(Group) group = {0};
+
+    if (!group_find(root, container_id, &group, NULL) ||
+        !write_text(&group, "cpu.idle", gives_way ? "1" : "0", NULL) || gives_way)
+        return;
+    /* Leaving the idle class sets the default weight: 100 where the default of shares is 1,024. */
+    write_text(&group, group.unified ? "cpu.weight" : "cpu.shares",
+               LOG_INT(group.unified ? CPU_SHARES / 10 : CPU_SHARES), NULL);
 }
 
 static bool is_frozen(const Group *group)

@@ -3,12 +3,24 @@
 
 #include "runtime/runtime.h"
 
+#define CPU_SHARES 100 /* a sandbox's; other containers have 1,024 */
+
 /* Where the host's tree is mounted. */
 const char *cgroup_root(void);
 
 /* Both give ERROR_NOT_FOUND for a container that is neither running nor paused. */
 bool cgroup_read_usage(const char *root, const char *container_id, InstanceUsage *out, GError **error);
 bool cgroup_page_out(const char *root, const char *container_id, GError **error);
+
+typedef struct {
+    int64_t usec;
+    bool gives_way;
+} CgroupCpu;
+
+/* All zero for a container that has no group. */
+CgroupCpu cgroup_read_cpu(const char *root, const char *container_id);
+/* Puts it in the scheduler's idle class, or back. Does nothing before Linux 5.15. */
+void cgroup_give_way(const char *root, const char *container_id, bool gives_way);
 
 /* Whether it has processes, and they are not frozen. */
 bool cgroup_is_active(const char *root, const char *container_id);

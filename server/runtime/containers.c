@@ -2,6 +2,7 @@
 
 #include "runtime/blueprint.h"
 #include "runtime/bundle.h"
+#include "runtime/cpu_watch.h"
 #include "runtime/engine.h"
 #include "runtime/firewall.h"
 #include "runtime/instances.h"
@@ -131,6 +132,7 @@ static void update_limits(Operation *operation, EngineFn *next)
 
     if (!docker.is_podman)
         blueprint_add_limits(resources, &operation->limits);
+    cpu_watch_exempt(operation->id.text);
     operation->pending =
         engine_call(LANE_QUICK, "POST", resources, next, operation, "%s/containers/%s/update",
                     docker.is_podman ? "/libpod" : "", operation->name);

@@ -3,6 +3,7 @@
 #include "runtime/bundle.h"
 #include "runtime/cgroup.h"
 #include "runtime/containers.h"
+#include "runtime/cpu_watch.h"
 #include "runtime/disk_watch.h"
 #include "runtime/firewall.h"
 #include "runtime/images.h"
@@ -29,6 +30,7 @@ static bool docker_open(const RuntimeConfig *config, const RuntimeHandler *handl
         return false;
     if (!volumes_have_hard_limits())
         disk_watch_start();
+    cpu_watch_start();
     session_start();
     return true;
 }

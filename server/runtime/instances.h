@@ -13,6 +13,11 @@ typedef struct {
     char *container_id;
     bool running;
     int64_t tolerated_bytes; /* the disk watcher's */
+    struct {
+        int64_t usec;
+        double sampled_at;
+        double exempt_until;
+    } cpu; /* the CPU watcher's */
 } Instance;
 
 /* NULL if unknown. Valid until the next call that changes the table. */

@@ -9,6 +9,7 @@ runtime = static_library(
     'bundle.c',
     'cgroup.c',
     'containers.c',
+    'cpu_watch.c',
     'disk_watch.c',
     'docker.c',
     'engine.c',
