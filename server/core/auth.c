@@ -63,21 +63,25 @@ static bool auth_check(GError **error)
     return true;
 }
 
-static bool ensure_tenants(GHashTable *by_hash, GError **error)
+static bool adopt_tokens(GHashTable *by_hash, GError **error)
 {
+    g_autoptr(cJSON) hashes = cJSON_CreateArray();
     GHashTableIter tokens;
+    void *hash = NULL;
     void *tenant = NULL;
 
     g_hash_table_iter_init(&tokens, by_hash);
-    while (g_hash_table_iter_next(&tokens, NULL, &tenant))
+    while (g_hash_table_iter_next(&tokens, &hash, &tenant)) {
         if (!tenant_ensure(tenant, error))
             return false;
-    return true;
+        json_add_string(hashes, NULL, hash);
+    }
+    return store_keep_only_setting_tokens(hashes, error);
 }
 
 static bool auth_start(GError **error)
 {
-    if (!ensure_tenants(tenant_by_token_hash, error))
+    if (!adopt_tokens(tenant_by_token_hash, error))
         return false;
     tenant_observe(auth_recheck);
     return true;
@@ -87,7 +91,7 @@ bool auth_reload(GError **error)
 {
     g_autoptr(GHashTable) tokens = read_tokens(error);
 
-    if (!tokens || !ensure_tenants(tokens, error))
+    if (!tokens || !adopt_tokens(tokens, error))
         return false;
     g_hash_table_unref(tenant_by_token_hash);
     tenant_by_token_hash = g_steal_pointer(&tokens);

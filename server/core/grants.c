@@ -8,8 +8,6 @@
 #define ENTRY_LIFETIME_MS 60000
 #define MAX_NAME_BYTES 64
 #define MAX_PATH_BYTES 8192
-/* The grant of callers whose secret is not stored: SANDBOXD_API_TOKENS, or authentication being off. */
-#define SETTING_GRANT "setting"
 
 typedef struct {
     const char *name;
@@ -112,7 +110,13 @@ cJSON *grant_access(const Principal *caller, const Sandbox *sandbox, const cJSON
     g_autoptr(cJSON) row = read_row(&CALLER, sandbox, fields, error);
     if (!row)
         return NULL;
-    json_add_string(row, "id", caller->pass_id ? caller->pass_id : SETTING_GRANT);
+
+    /* Visitors can read the id, so it must not help to guess a token from the settings. */
+    g_autofree char *key = preview_lock_key(sandbox);
+    g_autofree char *unstored = g_compute_hmac_for_string(G_CHECKSUM_SHA1, (const guchar *)key, strlen(key),
+                                                          caller->setting_hash ?: "", -1);
+    json_add_string(row, "id", caller->pass_id ?: unstored);
+    json_add_string(row, "setting_hash", caller->setting_hash);
     json_add_string(row, "pass_id", caller->pass_id);
     if (caller->expires_at && caller->expires_at < json_int(row, "expires_at"))
         json_set(row, "expires_at", cJSON_CreateNumber((double)caller->expires_at));

@@ -119,6 +119,7 @@ cJSON *pass_create_token(const Principal *creator, const Sandbox *sandbox, const
         return NULL;
     json_add_string(row, "sandbox_id", sandbox->record.id);
     json_add_string(row, "parent_id", creator->pass_id);
+    json_add_string(row, "setting_hash", creator->setting_hash);
 
     int64_t expires_at = now_ms() + ttl_s * 1000;
     return issue(row, creator->tenant, PASS_TOKEN, scope,

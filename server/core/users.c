@@ -122,7 +122,9 @@ static bool save(const cJSON *user, int role, const char *hash, GError **error)
     g_autoptr(Txn) txn = txn_begin(error);
 
     if (!txn || !store_update_user(tenant, id, role, hash, error) ||
-        (!same_password && !store_delete_logins(tenant, id, 0, error)) || !txn_commit(txn, error))
+        (!same_password && !store_delete_logins(tenant, id, 0, error)) ||
+        (role < json_int(user, "role") && !store_delete_user_tokens(tenant, id, error)) ||
+        !txn_commit(txn, error))
         return false;
     auth_recheck(tenant);
     return true;

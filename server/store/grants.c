@@ -7,7 +7,7 @@ bool store_put_grant(const cJSON *row, GError **error)
     return sql_run(error,
                    "INSERT INTO grants VALUES (?1 ->> 'tenant_id', ?1 ->> 'sandbox_id', ?1 ->> 'id',"
                    " ?1 ->> 'kind', ?1 ->> 'pass_id', ?1 ->> 'name', ?1 ->> 'port', ?1 ->> 'path',"
-                   " ?1 ->> 'created_at', ?1 ->> 'expires_at')"
+                   " ?1 ->> 'created_at', ?1 ->> 'expires_at', ?1 ->> 'setting_hash')"
                    " ON CONFLICT DO UPDATE SET expires_at = max(expires_at, excluded.expires_at)",
                    SQL_JSON(row));
 }

@@ -47,6 +47,7 @@ store = static_library(
     'migrations/push.sql',
     'migrations/releases.sql',
     'migrations/sandboxes.sql',
+    'migrations/setting_tokens.sql',
     'migrations/snapshots.sql',
     'migrations/verification.sql',
     'migrations/webhooks.sql',

@@ -34,11 +34,12 @@ EMBED(snapshots_sql, "server/store/migrations/snapshots.sql");
 EMBED(mounts_sql, "server/store/migrations/mounts.sql");
 EMBED(push_sql, "server/store/migrations/push.sql");
 EMBED(environments_sql, "server/store/migrations/environments.sql");
+EMBED(setting_tokens_sql, "server/store/migrations/setting_tokens.sql");
 
 static const char *const MIGRATIONS[] = {
-    sandboxes_sql,    agents_sql, egress_sql,   accounts_sql,     previews_sql,   apps_sql,
-    verification_sql, git_sql,    webhooks_sql, comments_sql,     agent_sets_sql, releases_sql,
-    snapshots_sql,    mounts_sql, push_sql,     environments_sql,
+    sandboxes_sql,    agents_sql, egress_sql,   accounts_sql,     previews_sql,       apps_sql,
+    verification_sql, git_sql,    webhooks_sql, comments_sql,     agent_sets_sql,     releases_sql,
+    snapshots_sql,    mounts_sql, push_sql,     environments_sql, setting_tokens_sql,
 };
 
 bool store_migrate(GError **error)

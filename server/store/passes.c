@@ -14,7 +14,8 @@ bool store_add_pass(const cJSON *row, GError **error)
                    "INSERT INTO passes VALUES (?1 ->> 'id', ?1 ->> 'tenant_id', ?1 ->> 'kind',"
                    " ?1 ->> 'secret_hash', ?1 ->> 'role', ?1 ->> 'user_id', ?1 ->> 'parent_id',"
                    " ?1 ->> 'sandbox_id', ?1 ->> 'name', ?1 ->> 'prefix', ?1 ->> 'client_ip',"
-                   " ?1 ->> 'user_agent', ?1 ->> 'created_at', ?1 ->> 'expires_at', NULL)",
+                   " ?1 ->> 'user_agent', ?1 ->> 'created_at', ?1 ->> 'expires_at', NULL,"
+                   " ?1 ->> 'setting_hash')",
                    SQL_JSON(row));
 }
 
@@ -69,6 +70,21 @@ bool store_delete_sandbox_tokens(const char *tenant, const char *sandbox_id, GEr
 {
     return sql_run(error, "DELETE FROM passes WHERE tenant_id = ? AND sandbox_id = ?", SQL_TEXT(tenant),
                    SQL_TEXT(sandbox_id));
+}
+
+bool store_delete_user_tokens(const char *tenant, const char *user_id, GError **error)
+{
+    return sql_run(
+        error,
+        "DELETE FROM passes WHERE parent_id IN (SELECT id FROM passes WHERE tenant_id = ? AND user_id = ?)",
+        SQL_TEXT(tenant), SQL_TEXT(user_id));
+}
+
+bool store_keep_only_setting_tokens(const cJSON *hashes, GError **error)
+{
+#define OF_OTHERS " WHERE setting_hash NOT NULL AND setting_hash NOT IN (SELECT value FROM json_each(?))"
+    return sql_run(error, "DELETE FROM passes" OF_OTHERS, SQL_JSON(hashes)) &&
+           sql_run(error, "DELETE FROM grants" OF_OTHERS, SQL_JSON(hashes));
 }
 
 bool store_delete_expired_passes(int64_t now, GError **error)

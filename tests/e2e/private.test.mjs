@@ -7,7 +7,7 @@ import http from 'node:http';
 import { before, describe, test } from 'node:test';
 import WebSocket from 'ws';
 import {
-  PASSWORD, anonymous, api, createKey, createLogin, createTenant, createToken, docker, eventually,
+  PASSWORD, anonymous, api, client, createKey, createLogin, createTenant, createToken, docker, eventually,
   preview, previewHost, request, restartStack,
 } from '../lib/index.mjs';
 import { openPageOnDomain } from './preview/domain.mjs';
@@ -207,13 +207,26 @@ test("suspension, an operator's demotion and a sandbox's deletion end access", a
   assert.deepEqual(await statuses(), [401, 401]);
   await api.patch(tenant.path, { status: 'active' }, { expect: 200 });
   assert.deepEqual(await statuses(), [302, 302]);
+  const { body: { token } } = await operator.post(`${path}/tokens?as_tenant=${tenant.id}`, {}, { expect: 201 });
   await api.patch(`/v1/users/${operator.user.id}`, { role: 'admin' }, { expect: 200 });
+  await client(token).get(path, { expect: 401 });
   assert.deepEqual(await statuses(), [302, 401]);
 
   await tenant.admin.delete(path);
   await tenant.admin.post('/v1/sandboxes', { ...fields, id: own }, { expect: 201 });
   assert.deepEqual(await statuses(), [401, 401]);
   assert.deepEqual((await tenant.admin.get(`${path}/share-links`)).body.links, []);
+});
+
+test('tokens and access end with the token from the settings that they were got with', async () => {
+  const spare = client('sk_spare_operator_7d3a9e1c5b');
+  await restartStack({ SANDBOXD_API_TOKENS: `default=${api.token},default=${spare.token}` });
+  const got = await Promise.all([api, spare].map(async (caller) => [await mint(caller), await createToken(caller, id)]));
+  const statuses = () => Promise.all(got.flatMap(([access, { token }]) =>
+    [statusWith({ [HEADER]: access.token }), client(token).get(S).then(({ status }) => status)]));
+  assert.deepEqual(await statuses(), [200, 200, 200, 200]);
+  await restartStack();
+  assert.deepEqual(await statuses(), [200, 200, 401, 401]);
 });
 
 test('the gateway decides alone while the control plane is down', async (t) => {
