@@ -82,6 +82,6 @@ test('the desktop', async (t) => {
     await run('opencode', 'TOOL: desktop_open {"url":"http://localhost:3000/agent"}');
     await hears('loaded /agent');
     await run('claude-code', 'FIND: select:mcp__desktop__screenshot\nTOOL: mcp__desktop__screenshot {}');
-    assert.match(await sent('claude-code'), /image\/(png|jpeg)/);
+    assert.ok(/image\/(png|jpeg)/.test(await sent('claude-code')), 'the model is sent the picture');
   });
 });

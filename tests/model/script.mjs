@@ -24,7 +24,7 @@ const WRITE_TOOLS = new Map([
 ]);
 
 // Agents put notes of their own, wrapped in a tag or naming an image, among the user's words.
-const isPrompt = (turn) => turn.text !== undefined && !/^\s*(<[\w-]+[ >]|\[Image: )/.test(turn.text);
+const isPrompt = (turn) => turn.text !== undefined && !/^\s*(<[\w-]+[ >]|\[Image: |Tool loaded\.)/.test(turn.text);
 
 // Codex's shell tool returns before a slow command ends, and must be asked again.
 const unfinished = (turn) => turn?.result?.match(/^Process running with session ID (\d+)$/m)?.[1];
