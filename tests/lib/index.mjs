@@ -13,3 +13,4 @@ export * from './serve.mjs';
 export * from './snapshots.mjs';
 export * from './stack.mjs';
 export * from './tasks.mjs';
+export * from './toy-agent.mjs';
