@@ -113,7 +113,8 @@ static cJSON *count_sandboxes(void)
 static bool get_host_stats(Request *req, GError **error)
 {
     HostMemory memory;
-    if (!runtime->host_memory(&memory, error))
+    if (!engine_require(runtime->host_memory, "a host's stats", error) ||
+        !runtime->host_memory(&memory, error))
         return false;
 
     cJSON *json = cJSON_CreateObject();

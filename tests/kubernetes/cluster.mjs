@@ -43,6 +43,7 @@ const SIDE_BY_SIDE = {
     assert.deepEqual([runtime.engine, capabilities.pause, capabilities.stats, capabilities.network_isolation], ['kubernetes', false, false, false]);
     assert.match((await api.post(`/v1/sandboxes/${onA}/pause`, {}, { expect: 501 })).text, /kubernetes runtime does not support pausing/);
     await api.get(`/v1/sandboxes/${onA}/stats`, { expect: 501 });
+    await api.get('/v1/host/stats', { expect: 501 });
     assert.match((await patch(onA, { limits: { disk_mb: 20000 } }, 501)).text, /storage/);
     assert.equal((await get(onA)).limits.disk_mb, 2048);
   },
