@@ -199,6 +199,13 @@ bool cgroup_is_active(const char *root, const char *container_id)
     return group_find(root, container_id, &group, NULL) && !is_frozen(&group);
 }
 
+bool cgroup_is_frozen(const char *root, const char *container_id)
+{
+    g_auto(Group) group = {0};
+
+    return group_find(root, container_id, &group, NULL) && is_frozen(&group);
+}
+
 int64_t cgroup_dirty_bytes(const char *root, const char *container_id)
 {
     g_auto(Group) group = {0};

@@ -24,6 +24,8 @@ void cgroup_give_way(const char *root, const char *container_id, bool gives_way)
 
 /* Whether it has processes, and they are not frozen. */
 bool cgroup_is_active(const char *root, const char *container_id);
+/* Whether it has processes, and they are. */
+bool cgroup_is_frozen(const char *root, const char *container_id);
 /* What it has written that is not on disk yet. */
 int64_t cgroup_dirty_bytes(const char *root, const char *container_id);
 /* Far quicker than the engine's pause, which does not learn of it. Thaw after a failed freeze too. */

@@ -36,6 +36,7 @@ runtime = static_library(
     'runtime.c',
     'session.c',
     'setup.c',
+    'stuck.c',
     'subnet.c',
     'system_folder.c',
     'tarball_read.c',

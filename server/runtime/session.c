@@ -5,6 +5,7 @@
 #include "runtime/firewall.h"
 #include "runtime/instances.h"
 #include "runtime/network.h"
+#include "runtime/stuck.h"
 #include "runtime/volumes.h"
 
 #include <inttypes.h>
@@ -187,7 +188,7 @@ static void on_containers(void *data, const cJSON *containers, const GError *err
                            on_stream_end, NULL);
 }
 
-static void on_firewall_checked(void *data, const GError *error)
+static void on_stuck_removed(void *data, const GError *error)
 {
     if (!step_succeeded(error))
         return;
@@ -199,6 +200,12 @@ static void on_firewall_checked(void *data, const GError *error)
     listed_at_us = g_get_real_time();
     step = engine_call(LANE_SETUP, "GET", NULL, on_containers, NULL, "/containers/json?all=1&filters=%s",
                        escaped);
+}
+
+static void on_firewall_checked(void *data, const GError *error)
+{
+    if (step_succeeded(error))
+        step = stuck_remove_all(on_stuck_removed, NULL);
 }
 
 static void on_network_created(void *data, const cJSON *reply, const GError *error);

@@ -159,6 +159,11 @@ static void thaw(const char *container_id)
     unlinkat(frozen_folder, container_id, 0);
 }
 
+bool volumes_keep_frozen(const char *container_id)
+{
+    return faccessat(frozen_folder, container_id, F_OK, AT_SYMLINK_NOFOLLOW) == 0;
+}
+
 /* Even a btrfs snapshot could otherwise hold a later write without an earlier one. */
 static bool make_volume_at_rest(const Job *job, GError **error)
 {

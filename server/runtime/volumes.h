@@ -9,6 +9,8 @@ bool volumes_open(GError **error);
 /* Closes the folder to all but root and the engine's remapped root: the host may have a user 1000 too. */
 bool volumes_restrict(GError **error);
 bool volumes_have_hard_limits(void);
+/* Whether the container is frozen for a copy of its home. */
+bool volumes_keep_frozen(const char *container_id);
 
 Call *volume_create(const char *name, const char *source, int64_t disk_mb, DoneFn *done, void *data);
 /* As volume_create. The container that writes to `source`, if not NULL, is frozen for the copy. */
