@@ -1,0 +1,195 @@
+import assert from 'node:assert/strict';
+import { randomBytes } from 'node:crypto';
+import { appendFileSync, existsSync, mkdirSync, readFileSync, rmSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
+import { before, test } from 'node:test';
+import { api, createLogin, eventually, exec, otherTenant, preview, run } from '../lib/index.mjs';
+import { SERVER_DOWN, allSandboxes, fails, git, json, ok, output, repository, sandboxOf, sbx, scratch, start } from './sbx/program.mjs';
+
+let main, linked;
+const inside = (cwd, script, options) => ok(['run', '--', 'bash', '-c', script], { cwd, ...options });
+const onHost = (cwd, script) => output(['bash', '-c', script], { cwd });
+const isRunning = async (cwd, pattern) => (await sbx(['run', 'pgrep', '-f', pattern], { cwd })).code === 0;
+
+before(async () => {
+  main = await repository('my app', { 'src/index.js': '', '.githooks/pre-push': '', 'shared.gitconfig': '' });
+  linked = `${scratch}/linked`;
+  await git(main, 'config', 'core.hooksPath', '.githooks');
+  await git(main, 'config', 'include.path', '../shared.gitconfig');
+  await git(main, 'worktree', 'add', linked);
+});
+
+test('commands that start together share one sandbox, at the same path', async () => {
+  const results = await Promise.all([1, 2, 3].map(() => inside(`${main}/src`, 'echo "$HOSTNAME $PWD"')));
+  const { id } = await sandboxOf(main);
+  assert.deepEqual(results, Array(3).fill(`s-${id} ${main}/src`));
+  assert.equal((await allSandboxes()).length, 1);
+});
+
+test('stdin, output and exit codes are those of a local command', async () => {
+  const cwd = main;
+  const input = randomBytes(12 << 20);
+  assert.ok((await sbx(['run', 'cat'], { cwd, input })).bytes.equals(input));
+
+  const { code, stdout, stderr } = await sbx(['run', 'sh', '-c', 'echo out; echo err >&2; exit 7'], { cwd });
+  assert.deepEqual({ code, stdout, stderr }, { code: 7, stdout: 'out\n', stderr: 'err\n' });
+  assert.equal(await onHost(cwd, `sbx run sh -c 'for i in 1 2 3; do echo o$i; echo e$i >&2; done' 2>&1 | xargs`), 'o1 e1 o2 e2 o3 e3');
+  assert.equal(await onHost(cwd, 'sbx run yes | head -1; echo ${PIPESTATUS[0]}'), 'y\n141');
+  assert.equal(await onHost(cwd, 'yes | sbx run head -1'), 'y');
+  assert.equal(await onHost(cwd, 'sbx run cat <&-; seq 2 | while read n; do sbx run -n echo $n; done'), '1\n2');
+  assert.equal(await ok(['run', 'printf', '[%s]', '', 'a b', '--help', '$HOME\n'], { cwd }), '[][a b][--help][$HOME\n]');
+  assert.equal(await ok(['run', '-e', 'A=1', '-e', 'B', 'sh', '-c', 'echo $A$B$C$SANDBOXD_TOKEN'], { cwd, env: { B: '2', C: '3' } }), '12');
+  await fails(['run', 'no-such-program'], 127, /no-such-program/, { cwd });
+  await fails(['run', './src/index.js'], 126, /index\.js/, { cwd });
+});
+
+test('signals reach the command, also behind input that it does not read', async () => {
+  const trapping = start(['sbx', 'run', 'bash', '-c', 'trap "echo caught; exit 3" INT; echo ready; while :; do sleep 0.05; done'], {
+    cwd: main,
+    input: Buffer.alloc(32 << 20),
+  });
+  await trapping.until(/ready/);
+  trapping.kill('SIGINT');
+  assert.deepEqual([(await trapping.ended).code, (await trapping.ended).stdout], [3, 'ready\ncaught\n']);
+
+  for (const signal of ['SIGTERM', 'SIGKILL']) {
+    const sleeper = start(['sbx', 'run', 'sh', '-c', 'echo ready; exec sleep 4321'], { cwd: main });
+    await sleeper.until(/ready/);
+    assert.ok((await sandboxOf(main)).awake.reasons.includes('command'));
+    sleeper.kill(signal);
+    assert.equal((await sleeper.ended).signal, signal);
+    await eventually(async () => !(await isRunning(main, 'sleep 4321')));
+  }
+});
+
+test('on a terminal the command gets one, and yours is restored', async () => {
+  const script = `stty rows 33 cols 99; before=$(stty -g); sbx run sh -c 'test -t 0 && stty size; exit 4'; echo code $?; [ $before = $(stty -g) ] && echo restored`;
+  const { stdout } = await start(['script', '--quiet', '--command', script, '/dev/null'], { cwd: main, input: null }).ended;
+  assert.match(stdout, /33 99\s+code 4\s+restored/);
+});
+
+test('git works in both kinds of worktree', async () => {
+  for (const [cwd, branch] of [[main, 'one'], [linked, 'two']]) {
+    await inside(cwd, `git switch -qc ${branch} && echo new > ${branch} && git add . && git commit -qm ${branch}`);
+    await inside(cwd, `git branch old-${branch} && git branch -qD old-${branch} && date > ${branch} && git stash -q && git stash drop -q`);
+    assert.equal(await git(cwd, 'log', '-1', '--format=%s by %an'), `${branch} by Kim`);
+  }
+  await inside(linked, 'git rebase -q one && git worktree prune');
+  assert.equal(await git(linked, 'log', '--format=%s'), 'two\none\nFirst');
+  assert.equal(await git(main, 'status', '--short'), '');
+});
+
+test('the sandbox cannot change what git on the host would run', async () => {
+  const files = ['config', 'config.worktree', 'commondir', 'hooks/pre-commit', 'worktrees/linked/commondir', 'worktrees/linked/config.worktree'];
+  const writes = [...files.map((file) => `${main}/.git/${file}`), '.githooks/pre-push'].map((path) => `echo x >> '${path}'`);
+  const moves = ['.git', '.githooks', `${main}/.git/hooks`, `${main}/.git/config`, `${main}/.git/worktrees/linked`].map((path) => `mv '${path}' '${path}.old'`);
+  const attempts = [...writes, ...moves, 'git config core.fsmonitor x'];
+  for (const [cwd, own] of [[main, 'echo x >> shared.gitconfig'], [linked, 'echo x >> .git']]) {
+    assert.equal(await inside(cwd, [...attempts, own].map((line) => `if ${line}; then echo "${line}"; fi`).join('\n')), '');
+  }
+  assert.equal(await inside(linked, `ls '${main}'`), '');
+});
+
+test('when the host replaces the config, the sandbox ends and starts protected again', async () => {
+  const { id } = await sandboxOf(linked);
+  await git(main, 'config', 'user.name', 'Lee');
+  await eventually(async () => (await sandboxOf(linked)).sleep === 'stopped');
+  assert.equal(await inside(linked, 'git config x.y z || echo "$HOSTNAME $(git config user.name)"'), `s-${id} Lee`);
+});
+
+test('two worktrees both serve port 3000, each at its own URL', async (t) => {
+  for (const cwd of [main, linked]) {
+    const server = start(['sbx', 'run', 'node', '-e', `http.createServer((_, reply) => reply.end(process.cwd())).listen(3000, 'localhost', () => console.log('up'))`], { cwd });
+    t.after(() => server.kill() && server.ended);
+    await server.until(/up/);
+  }
+  for (const cwd of [main, linked]) {
+    const { id, preview_urls: urls } = await sandboxOf(cwd);
+    assert.equal(await ok(['open', '--print'], { cwd }), urls[3000]);
+    assert.equal((await preview(id)).text, cwd);
+  }
+});
+
+test('a sleeping sandbox wakes, and a removed one is made again with the worktree intact', async () => {
+  const { id } = await sandboxOf(linked);
+  await api.post(`/v1/sandboxes/${id}/pause`, {}, { expect: 200 });
+  assert.equal(await inside(linked, 'echo $HOSTNAME'), `s-${id}`);
+  assert.equal(await ok(['rm', '.'], { cwd: linked }), id);
+  assert.equal(readFileSync(`${linked}/two`, 'utf8'), 'new\n');
+  assert.notEqual(await inside(linked, 'echo $HOSTNAME'), `s-${id}`);
+});
+
+test('files belong to the owner of the worktree', async () => {
+  const path = await repository('owned');
+  await run('chown', '-R', '4321:4322', path);
+  assert.equal(await inside(path, 'touch made ~/too && git add made && git commit -qm x && whoami'), 'sandbox');
+  assert.equal(await run('find', path, '!', '-uid', '4321'), '');
+  assert.equal(statSync(`${path}/made`).gid, 4322);
+});
+
+test('git worktree runs on the host, within bounds, and gc follows it', async () => {
+  const [cwd, added] = [main, `${scratch}/added`];
+  writeFileSync(`${main}/.githooks/post-checkout`, `#!/bin/sh\ntouch ${scratch}/hook-ran\n`, { mode: 0o755 });
+  await ok(['run', 'git', 'worktree', 'add', '-b', 'added', '../added'], { cwd });
+  assert.ok(!existsSync(`${scratch}/hook-ran`));
+  await fails(['run', 'git', 'worktree', 'add', '../home/.config/x'], 125, /hidden folder/, { cwd });
+  await fails(['run', 'git', 'worktree', 'add', `${process.env.WORKTREE_ROOT}-beside`], 125, /SANDBOXD_MOUNT_ROOTS/, { cwd });
+
+  await ok(['run', 'true'], { cwd: added });
+  const { id } = await sandboxOf(added);
+  assert.deepEqual(await json(['gc']), []);
+  await ok(['run', 'git', 'worktree', 'remove', added], { cwd });
+  assert.equal(await ok(['gc', '--dry-run']), `${id}  ${added}`);
+  assert.deepEqual((await json(['gc'])).map((gone) => gone.id), [id]);
+  assert.equal(await sandboxOf(added), undefined);
+  assert.ok(await sandboxOf(main));
+});
+
+test('a forged .git file does not bring another repository in', async () => {
+  const forged = `${scratch}/forged`;
+  mkdirSync(forged);
+  writeFileSync(`${forged}/.git`, `gitdir: ${main}/.git/worktrees/linked\n`);
+  await fails(['run', 'true'], 125, /not in a git worktree/, { cwd: forged });
+});
+
+test('nothing runs when the server is down', async () => {
+  await fails(['run', 'touch', 'ran'], 125, /cannot reach the server/, { cwd: main, env: SERVER_DOWN });
+  assert.ok(!existsSync(`${main}/ran`));
+});
+
+test("the project's Dockerfile or devcontainer gives the image", async () => {
+  const Dockerfile = `FROM ${process.env.SANDBOX_IMAGE}\nENV FROM=dockerfile\n`;
+  const cwd = await repository('built', { Dockerfile });
+  assert.equal(await inside(cwd, 'echo $FROM'), 'dockerfile');
+
+  writeFileSync(`${cwd}/.devcontainer.json`, '{ "build": { "dockerfile": "Dockerfile" }, // a comment\n "postCreateCommand": "touch set-up" }');
+  assert.equal(await inside(cwd, 'echo $FROM set-*'), 'dockerfile set-up');
+
+  appendFileSync(`${cwd}/.devcontainer.json`, '}');
+  await fails(['run', 'true'], 125, /\.devcontainer\.json.*sbx\.defaultImage/, { cwd });
+  await git(cwd, 'config', 'sbx.defaultImage', 'true');
+  assert.equal(await inside(cwd, 'echo none$FROM'), 'none');
+});
+
+test("mounts are the operator's alone, and only real paths under a root", async () => {
+  const create = (path, expect, caller = api) => caller.post('/v1/sandboxes', { mounts: [{ path }] }, { expect });
+  const admin = await createLogin('default', 'admin');
+  symlinkSync(process.env.DATA_DIR, `${scratch}/link`);
+
+  for (const caller of [otherTenant, admin]) await create(main, 403, caller);
+  for (const path of [process.env.DATA_DIR, `${process.env.WORKTREE_ROOT}-beside`, 'relative']) await create(path, 403);
+  for (const path of [`${scratch}/link`, `${scratch}/../..`, `${scratch}/missing`]) await create(path, 400);
+
+  const { id } = await sandboxOf(main);
+  await admin.post(`/v1/sandboxes/${id}/exec`, { cmd: ['true'] }, { expect: 403 });
+  await admin.get(`/v1/sandboxes/${id}/files?root=${scratch}`, { expect: 403 });
+  await api.post(`/v1/sandboxes/${id}/fork`, {}, { expect: 409 });
+
+  const swapped = `${scratch}/swapped`;
+  mkdirSync(swapped);
+  const { body: sandbox } = await api.post('/v1/sandboxes', { template: 'blank', mounts: [{ path: swapped, read_only: true }] }, { expect: 201 });
+  assert.match((await exec(sandbox.id, ['touch', `${swapped}/x`])).stderr, /Read-only/);
+  rmSync(swapped, { recursive: true });
+  symlinkSync(main, swapped);
+  await eventually(async () => (await sandboxOf(swapped)).sleep === 'stopped');
+  assert.match((await api.post(`/v1/sandboxes/${sandbox.id}/start`, {}, { expect: 400 })).body.error.message, /real path/);
+});
