@@ -16,7 +16,12 @@ static const InstanceSpec SPEC = {.id = ID, .image = "base", .guest_token = "t",
 /* With one variable set, or none. */
 static bool configure(const char *variable, const char *value, GError **error)
 {
-    clearenv();
+    g_auto(GStrv) names = g_listenv();
+
+    /* cmocka reads its output format anew for each line. */
+    for (char **name = names; *name; name++)
+        if (!g_str_has_prefix(*name, "CMOCKA_"))
+            g_unsetenv(*name);
     if (variable)
         g_setenv(variable, value, true);
     docker.config = &config;
