@@ -17,7 +17,6 @@
 #define IMAGE_LINK "image"
 #define MAX_OVERLAYS 64
 #define MAX_CACHED_IMAGES 256
-#define MAPPED_IDS 65536
 /* With these off, an upper folder can be copied, and can lie on another version of the image. */
 #define OVERLAY_OPTIONS "index=off,metacopy=off,redirect_dir=off,xino=off"
 
@@ -148,7 +147,7 @@ static bool on_shift(void *data, int parent, const char *name, const struct stat
            FAIL_ERRNO(error, "change an owner in the writable root");
 }
 
-/* For a root that was written under another remapping of user ids, or was imported. */
+/* For a root that was written under another remapping of user ids. */
 static bool shift_owners(int root, const SystemFolder *folder, GError **error)
 {
     Shift shift = {.folder = folder};

@@ -1,5 +1,7 @@
 #include "runtime/tarball.h"
 
+#include "runtime/tree.h"
+
 #include <archive.h>
 #include <archive_entry.h>
 #include <errno.h>
@@ -247,16 +249,27 @@ static bool make_entry(Reading *reading, struct archive_entry *entry, const char
     }
 }
 
-/* The entry was just made, or opened as a folder, so only a symlink's own entry names a symlink. */
-static bool set_attributes(const Reading *reading, struct archive_entry *entry, const char *name)
+static bool set_owner(const Reading *reading, struct archive_entry *entry, const char *path)
 {
+    const Unpacking *rules = reading->rules;
+    uint64_t uid = (uint64_t)archive_entry_uid(entry);
+    uint64_t gid = (uint64_t)archive_entry_gid(entry);
+    bool travels = g_str_has_prefix(path, TARBALL_ROOTS) && uid < MAPPED_IDS && gid < MAPPED_IDS;
+
+    return fchownat(reading->folder, last_name(path), travels ? rules->root_uid + (uid_t)uid : rules->uid,
+                    travels ? rules->root_gid + (gid_t)gid : rules->gid, AT_SYMLINK_NOFOLLOW) == 0;
+}
+
+/* The entry was just made, or opened as a folder, so only a symlink's own entry names a symlink. */
+static bool set_attributes(const Reading *reading, struct archive_entry *entry, const char *path)
+{
+    const char *name = last_name(path);
     const struct timespec times[] = {
         {.tv_nsec = UTIME_OMIT},
         {.tv_sec = archive_entry_mtime(entry), .tv_nsec = archive_entry_mtime_nsec(entry)}};
     mode_t mode = archive_entry_perm(entry) & (ACCESSPERMS | S_ISVTX);
 
-    return fchownat(reading->folder, name, reading->rules->uid, reading->rules->gid, AT_SYMLINK_NOFOLLOW) ==
-               0 &&
+    return set_owner(reading, entry, path) &&
            (archive_entry_filetype(entry) == AE_IFLNK || fchmodat(reading->folder, name, mode, 0) == 0) &&
            utimensat(reading->folder, name, times, AT_SYMLINK_NOFOLLOW) == 0;
 }
@@ -275,7 +288,7 @@ static bool read_entry(Reading *reading, struct archive_entry *entry, GError **e
     if (archive_entry_hardlink(entry))
         return make_hard_link(reading, archive_entry_hardlink(entry), path, error);
     return make_entry(reading, entry, path, error) &&
-           (set_attributes(reading, entry, last_name(path)) || fail_making(path, error));
+           (set_attributes(reading, entry, path) || fail_making(path, error));
 }
 
 /* *entry is NULL at the end. A warning is about metadata, such as a name that is not UTF-8. */

@@ -13,6 +13,7 @@
 #define HOLE_STEP_BYTES (16 * MIB)
 /* libarchive needs quadratic time for a file's map. Holes past this many are written as zeros. */
 #define MAX_REGIONS 10000
+#define ROOTS_PATH TARBALL_TOP "/" TARBALL_ROOTS
 
 typedef struct archive_entry Header;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Header, archive_entry_free)
@@ -25,6 +26,7 @@ typedef struct {
     char *block;
     char *zeros;
     int64_t length;
+    struct stat root; /* of the writable root being read */
     bool abandoned;
 } Packing;
 
@@ -95,11 +97,13 @@ static Header *header_new(const Packing *packing, const char *name, const struct
         return FAIL_NULL(error, ERROR_TOO_LARGE, "a path is longer than %d bytes: '%.200s...'", PATH_MAX,
                          path);
 
+    bool in_root =
+        g_str_has_prefix(packing->path->str, ROOTS_PATH) && packing->path->len > strlen(ROOTS_PATH);
     Header *header = archive_entry_new();
     archive_entry_copy_stat(header, status);
     archive_entry_copy_pathname(header, path);
-    archive_entry_set_uid(header, 0);
-    archive_entry_set_gid(header, 0);
+    archive_entry_set_uid(header, in_root ? status->st_uid - packing->root.st_uid : 0);
+    archive_entry_set_gid(header, in_root ? status->st_gid - packing->root.st_gid : 0);
     archive_entry_unset_atime(header);
     archive_entry_unset_ctime(header);
     return header;
@@ -142,7 +146,11 @@ static bool on_file(void *data, int folder, const char *name, const struct stat 
 
 static bool on_enter(void *data, int folder, const char *name, const struct stat *status, GError **error)
 {
-    g_string_append_printf(((Packing *)data)->path, "%s/", name);
+    Packing *packing = data;
+
+    if (str_equal(packing->path->str, ROOTS_PATH))
+        packing->root = *status;
+    g_string_append_printf(packing->path, "%s/", name);
     return true;
 }
 

@@ -3,6 +3,9 @@
 
 #include "runtime/walk.h"
 
+/* How many user ids, from its root's, an engine that remaps them gives a container. */
+#define MAPPED_IDS 65536
+
 /* Makes the empty folder `to` like `from`: owners, modes, times, links, hard links, FIFOs, holes and an
  * overlay's deletions. Data is shared where the filesystem can. Sockets and devices are left out. Nobody else
  * may change `to`, nor `scratch`, an empty folder on the same filesystem that the caller deletes afterwards.

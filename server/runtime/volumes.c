@@ -235,6 +235,8 @@ static bool unpack(void *data, GError **error)
     Job *job = data;
     Unpacking rules = {.uid = job->uid,
                        .gid = job->gid,
+                       .root_uid = job->uid - SANDBOX_UID,
+                       .root_gid = job->gid - SANDBOX_UID,
                        .max_bytes = job->disk_mb * (int64_t)MIB,
                        .block_bytes = hard_limits ? BTRFS_ENTRY_BYTES : PLAIN_ENTRY_BYTES};
 

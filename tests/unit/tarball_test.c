@@ -7,6 +7,9 @@
 
 #define ROUNDS 150
 #define CHECKSUM_AT 148
+#define OLD_ROOT 100
+#define NEW_ROOT 5000
+#define KEY TARBALL_ROOTS "key"
 
 static struct stat status_of(const char *path)
 {
@@ -31,7 +34,8 @@ static bool unpack(const char *path, GError **error)
 
     autoclose int top = folder_open(AT_FDCWD, "to");
     autoclose int in = open(path, O_RDONLY | O_CLOEXEC);
-    g_autofree char *label = tarball_read(in, top, &(Unpacking){getuid(), getgid(), MIB, 512}, error);
+    g_autofree char *label =
+        tarball_read(in, top, &(Unpacking){getuid(), getgid(), MIB, 512, NEW_ROOT, NEW_ROOT}, error);
 
     return label != NULL;
 }
@@ -63,6 +67,23 @@ static void keeps_what_an_overlay_needs(void **state)
     assert_file("to/caf\xe9", "bytes");
     assert_int_equal(status_of("to/second").st_ino, status_of("to/a/b/file").st_ino);
     assert_int_equal(status_of("to/sparse").st_size, INT64_C(1) << 33);
+}
+
+static void owners_travel_in_a_writable_root_only(void **state)
+{
+    write_file("from/" KEY "/file", "a service's");
+    write_file("from/plain", "the user's");
+    assert_int_equal(chown("from/" KEY, OLD_ROOT, OLD_ROOT), 0);
+    assert_int_equal(chown("from/" KEY "/file", OLD_ROOT + 7, OLD_ROOT + 8), 0);
+    assert_int_equal(chmod("from/" KEY "/file", 06755), 0);
+    assert_int_equal(chown("from/plain", OLD_ROOT + 7, OLD_ROOT + 8), 0);
+    pack();
+    assert_true(unpack("archive", NULL));
+    assert_int_equal(status_of("to/" KEY).st_uid, NEW_ROOT);
+    assert_int_equal(status_of("to/" KEY "/file").st_uid, NEW_ROOT + 7);
+    assert_int_equal(status_of("to/" KEY "/file").st_gid, NEW_ROOT + 8);
+    assert_int_equal(status_of("to/" KEY "/file").st_mode & ALLPERMS, 0755);
+    assert_int_equal(status_of("to/plain").st_uid, getuid());
 }
 
 static void notices_any_cut_or_damage(void **state)
@@ -135,6 +156,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         scratch_test(keeps_what_an_overlay_needs),
+        scratch_test(owners_travel_in_a_writable_root_only),
         scratch_test(notices_any_cut_or_damage),
         scratch_test(no_changed_header_reaches_outside),
     };
