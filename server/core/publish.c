@@ -21,6 +21,7 @@ typedef struct {
     bool seed;
     bool alone; /* the live release has been told to stop */
     GString *log;
+    GError *failure;
     Waiters ended; /* the caller, and a live release that is kept stopped */
 } Rollout;
 
@@ -56,19 +57,20 @@ static bool go_live(const Rollout *rollout, const char *log, GError **error)
            release_go_live(app, sandbox, error);
 }
 
-static void finish(Rollout *rollout, const GError *error)
+static void conclude(void *data, const GError *unused)
 {
+    Rollout *rollout = data;
     Sandbox *sandbox = rollout->sandbox;
-    g_autoptr(GError) failure = error ? g_error_copy(error) : NULL;
+    g_autoptr(GError) failure = g_steal_pointer(&rollout->failure);
     g_autofree char *log = tail_of(rollout->log->str, MAX_LOG_BYTES);
     cJSON *payload = cJSON_CreateObject();
 
     json_add_string(payload, "release_id", sandbox->record.id);
-    if (!failure && go_live(rollout, log, &failure))
+    if (failure)
+        app_announce(rollout->app, "release.failed", "error", failure->message, payload);
+    else
         app_announce(rollout->app, rollout->is_new ? "release.published" : "release.rolled_back", NULL,
                      "the release is live", payload);
-    else
-        app_announce(rollout->app, "release.failed", "error", failure->message, payload);
 
     if (failure && rollout->is_new) {
         store_finish_release(rollout->app, sandbox->record.id, failure->message, log, NULL);
@@ -84,6 +86,24 @@ static void finish(Rollout *rollout, const GError *error)
     sandbox_unref(sandbox);
     cJSON_Delete(rollout->app);
     g_free(rollout);
+}
+
+static void finish(Rollout *rollout, const GError *error)
+{
+    g_autofree char *log = tail_of(rollout->log->str, MAX_LOG_BYTES);
+
+    if (error)
+        rollout->failure = g_error_copy(error);
+    else
+        go_live(rollout, log, &rollout->failure);
+    /* The live release waits until the failed one has let go of the databases. Their lock would not do
+     * where each sandbox has a kernel of its own. */
+    if (rollout->failure && rollout->alone && sandbox_exists(rollout->sandbox)) {
+        g_clear_pointer(&rollout->hold, hold_release);
+        sandbox_stop(rollout->sandbox, SLEEP_BY_FORCE, "the release has failed", conclude, rollout);
+    } else {
+        conclude(rollout, NULL);
+    }
 }
 
 /* False if the step has failed, which ends the rollout. */
