@@ -159,18 +159,27 @@ static bool shift_owners(int root, const SystemFolder *folder, GError **error)
             on_shift(&shift, root, ".", &shift.from, error));
 }
 
+/* They would only break this image, and take up the sandbox's disk. */
+static bool delete_other_roots(int roots, const char *key, GError **error)
+{
+    g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", roots);
+    g_autoptr(GDir) listing = g_dir_open(path, 0, error);
+
+    for (const char *name; listing && (name = g_dir_read_name(listing));)
+        if (!str_equal(name, key) && !tree_delete(roots, name, error))
+            return false;
+    return listing != NULL;
+}
+
 static bool prepare_root(const Job *job, int system, GError **error)
 {
     const SystemFolder *folder = &job->folder;
     autoclose int roots = claim_folder(system, "root");
 
-    /* Changes to another image would only break this one. */
-    if (roots >= 0 && faccessat(roots, folder->root_key, F_OK, AT_SYMLINK_NOFOLLOW) < 0) {
-        fd_clear(&roots);
-        if (!tree_delete(system, "root", error))
-            return false;
-        roots = claim_folder(system, "root");
-    }
+    /* Not at the first start on this image: if that fails, the sandbox goes back to the last one. */
+    if (faccessat(roots, folder->root_key, F_OK, AT_SYMLINK_NOFOLLOW) == 0 &&
+        !delete_other_roots(roots, folder->root_key, error))
+        return false;
 
     autoclose int root = claim_folder(roots, folder->root_key);
     if (!shift_owners(root, folder, error))
