@@ -64,7 +64,8 @@ services:
       TRAEFIK_SERVERSTRANSPORT_MAXIDLECONNSPERHOST: "2048"
       TRAEFIK_PROVIDERS_DOCKER_ENDPOINT: unix:///run/engine/${DOCKER_SOCKET_NAME:-docker.sock}
       TRAEFIK_PROVIDERS_DOCKER_EXPOSEDBYDEFAULT: "false"
-      TRAEFIK_PROVIDERS_DOCKER_CONSTRAINTS: Label(`sandboxd.managed`,`true`)
+      # The containers of a tenant's build have whatever labels its Dockerfile says, but not this secret.
+      TRAEFIK_PROVIDERS_DOCKER_CONSTRAINTS: Label(`sandboxd.managed`,`true`) && Label(`sandboxd.route-key`,`${SANDBOXD_ROUTE_KEY:-}`)
       TRAEFIK_PROVIDERS_FILE_DIRECTORY: /etc/traefik/routes
       TRAEFIK_PROVIDERS_FILE_WATCH: "true"
     volumes:

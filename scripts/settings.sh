@@ -54,6 +54,7 @@ apply_options() {
         tokens=$(setting SANDBOXD_API_TOKENS)
         set_setting SANDBOXD_API_TOKENS "default=sk_$(head -c 32 /dev/urandom | base64 | tr '+/' '-_' | tr -d =)${tokens:+,$tokens}"
     fi
+    [[ -n $(setting SANDBOXD_ROUTE_KEY) ]] || set_setting SANDBOXD_ROUTE_KEY "$(od -An -N16 -tx1 /dev/urandom | tr -d ' ')"
 }
 
 # Settles on Traefik or the built-in edge, and records what Compose needs to know of this host.

@@ -508,6 +508,11 @@ static void on_description_inspected(void *data, const cJSON *container, const G
         json_add(
             description, "NetworkSettings",
             pick(json_item(container, "NetworkSettings"), (const char *[]){"IPAddress", "Networks", NULL}));
+
+        /* With these, a tenant's build could pass for a sandbox. */
+        cJSON *labels = json_item(json_item(description, "Config"), "Labels");
+        cJSON_DeleteItemFromObjectCaseSensitive(labels, LABEL_ROUTE_KEY);
+        cJSON_DeleteItemFromObjectCaseSensitive(labels, LABEL_INSTALLATION);
     }
     if (operation->on_description)
         operation->on_description(operation->data, description,

@@ -79,6 +79,7 @@ bool setup_read_settings(GError **error)
     if (!read_socket(error) || !read_subnet(error) || !resolvers_read(&docker.resolvers, error) ||
         !read_middlewares(error) || !read_name("SANDBOXD_NETWORK", "sandboxd_net", &docker.network, error) ||
         !read_name("SANDBOXD_RUNTIME", NULL, &docker.oci_runtime, error) ||
+        !read_name("SANDBOXD_ROUTE_KEY", NULL, &docker.route_key, error) ||
         !env_read_choice("SANDBOXD_USERNS", USERNS_MODES, &userns, error))
         return false;
     docker.host_userns = userns == 1;

@@ -7,6 +7,7 @@
 
 #define LABEL_MANAGED "sandboxd.managed"
 #define LABEL_INSTALLATION "sandboxd.installation"
+#define LABEL_ROUTE_KEY "sandboxd.route-key"
 #define LABEL_ID "sandboxd.id"
 #define LABEL_ADDRESS "sandboxd.address"
 #define LABEL_CONFIGURATION "sandboxd.configuration"
@@ -19,6 +20,7 @@ typedef struct {
     const char *socket_path;
     const char *network;
     const char *oci_runtime; /* NULL for the engine's default */
+    const char *route_key;   /* NULL if Traefik asks for none */
     bool host_userns;
     Subnet wanted_subnet; /* bits is 0 if the choice is ours */
     GStrv resolvers;

@@ -27,6 +27,7 @@ void traefik_add_labels(cJSON *labels, const char *id)
     g_autofree char *rule = hosts_preview_rule(hosts, id);
     g_autofree char *middlewares = g_strjoinv(",", docker.middlewares);
 
+    json_add_string(labels, LABEL_ROUTE_KEY, docker.route_key);
     json_add_string(labels, "traefik.enable", "true");
     json_add_string(labels, "traefik.docker.allownonrunning", "true");
     add_router_label(labels, router, "rule", rule);

@@ -94,6 +94,30 @@ test("an image's labels and volumes are left out, and its environment is kept", 
   assert.equal((await request(process.env.EDGE, '/api/rawdata', { headers: { host: 'stolen.localhost' } })).status, 404);
 });
 
+test("Traefik heeds no container that lacks the sandboxes' key, as those of a build do", async (t) => {
+  const { id } = await createSandbox(t, SMALL, otherTenant);
+  const key = (await containerOf(id)).Config.Labels['sandboxd.route-key'];
+  const { text } = await otherTenant.get(`/sandbox/${id}`, { expect: 200 });
+  assert.ok(text.includes('sandboxd.managed') && !text.includes(key));
+
+  const status = async (name) => (await request(process.env.EDGE, '/healthz', { headers: { host: `${name}.localhost` } })).status;
+  for (const [name, ...more] of [['keyless'], ['keyed', `sandboxd.route-key=${key}`]]) {
+    const labels = [
+      'sandboxd.managed=true',
+      'traefik.enable=true',
+      `traefik.http.routers.${name}.rule=Host(\`${name}.localhost\`)`,
+      `traefik.http.routers.${name}.service=noop@internal`,
+      `traefik.http.services.${name}.loadbalancer.server.url=http://127.0.0.1:1`,
+      ...more,
+    ];
+    const container = await docker('run', '--detach', '--network=none', ...labels.map((label) => `--label=${label}`), BUSYBOX, 'sleep', '600');
+    t.after(() => docker('rm', '--force', container));
+  }
+  // Traefik reads all containers at once, so by now it has seen the first too.
+  await eventually(async () => assert.equal(await status('keyed'), 418));
+  assert.notEqual(await status('keyless'), 418);
+});
+
 test('a devcontainer project is built, set up and served, and the same again is cached', async (t) => {
   const { id } = await createSandbox(t, SMALL);
   await writeFiles(id, PROJECT);

@@ -20,6 +20,7 @@ settings() {
         "SANDBOXD_OPENAI_BASE_URL=$MODEL_URL" \
         "SANDBOXD_MOUNT_ROOTS=$WORKTREE_ROOT" \
         "SANDBOXD_BUILD_PROXY=$LAYER_PROXY" \
+        SANDBOXD_ROUTE_KEY=route-key-of-the-tests \
         SANDBOXD_POOL=none \
         SANDBOXD_BROWSER_CHECK=false \
         SANDBOXD_REPAIR_ATTEMPTS=0 \
