@@ -7,7 +7,13 @@ import { compression } from 'vite-plugin-compression2';
 export default defineConfig({
   plugins: [react(), tailwind(), compression({ algorithms: ['gzip'], skipIfLargerOrEqual: false })],
   resolve: { alias: { '@sandboxd/client': fileURLToPath(new URL('client/src/index.ts', import.meta.url)) } },
-  // The content security policy allows no font from a data: URL.
-  build: { assetsInlineLimit: 0, reportCompressedSize: false, chunkSizeWarningLimit: 1000 },
+  build: {
+    // The content security policy allows no font from a data: URL.
+    assetsInlineLimit: 0,
+    reportCompressedSize: false,
+    chunkSizeWarningLimit: 1000,
+    // What every page needs is one file, which compresses better than twenty.
+    rolldownOptions: { output: { codeSplitting: { groups: [{ name: 'core', tags: ['$initial'] }] } } },
+  },
   server: { proxy: { '/v1': { target: process.env.SANDBOXD_URL ?? 'http://127.0.0.1:9090', ws: true } } },
 });
