@@ -2265,6 +2265,7 @@ paths:
       parameters:
         - { name: tail, in: query, description: "Lines; more than 1,000 counts as 1,000", schema: { type: integer, minimum: 0, default: 200 } }
         - { name: follow, in: query, schema: { type: boolean } }
+        - { $ref: "#/components/parameters/Wake" }
         - { name: crash, in: query, description: "The last run that failed", schema: { type: boolean } }
       responses:
         "200":
@@ -2815,6 +2816,7 @@ paths:
       operationId: watchFiles
       summary: Follow a folder's changes, as the events ready, change, overflow and error
       parameters:
+        - { $ref: "#/components/parameters/Wake" }
         - { $ref: "#/components/parameters/FolderPath" }
         - { $ref: "#/components/parameters/FileRoot" }
         - { $ref: "#/components/parameters/AllFiles" }
@@ -3305,6 +3307,7 @@ components:
     sandboxToken: { type: apiKey, in: query, name: access_token, description: For EventSource and WebSocket }
 
   parameters:
+    Wake: { name: wake, in: query, description: "With false, a sleeping sandbox stays asleep and the reply is 503. Every call that passes to the guest takes it.", schema: { type: boolean, default: true } }
     UsageFrom: { name: from, in: query, description: The first day in UTC; by default that of this month, schema: { type: string, format: date } }
     UsageTo: { name: to, in: query, description: The last day; by default today, schema: { type: string, format: date } }
     KeyOwner: { name: key_owner, in: query, description: Whose key paid for the calls, schema: { enum: [tenant, operator] } }
@@ -4161,6 +4164,7 @@ components:
       required: [memory_bytes, memory_limit_bytes, swap_bytes, cpu_usec, pids, oom_kills, measured_at_ms]
       properties:
         memory_bytes: { type: integer, description: Without reclaimable file cache }
+        disk_bytes: { type: integer, description: "The home as last measured, about a minute ago at most" }
         memory_limit_bytes: { type: integer }
         swap_bytes: { type: integer }
         cpu_usec: { type: integer, description: CPU time since it started; two readings give a rate }

@@ -3,6 +3,7 @@
 #include "api/routes.h"
 
 #include "api/sandbox_calls.h"
+#include "core/disk_use.h"
 #include "core/reconcile.h"
 
 #define INTERVAL_S 2
@@ -67,7 +68,10 @@ static void on_usage(void *data, const InstanceUsage *usage, const GError *error
     if (error)
         usage = &STOPPED;
 
+    g_autoptr(cJSON) disk = disk_use_describe(req->sandbox);
     cJSON *json = cJSON_CreateObject();
+    if (json_item(disk, "measured_at"))
+        json_add_int(json, "disk_bytes", json_int(disk, "workspace_bytes"));
     json_add_int(json, "memory_bytes", usage->memory_bytes);
     json_add_int(json, "memory_limit_bytes", req->sandbox->record.memory_mb * (int64_t)MIB);
     json_add_int(json, "swap_bytes", usage->swap_bytes);

@@ -1,8 +1,8 @@
 import type { ReactNode } from 'react';
-import type { Schemas } from '../api';
+import { api, byId, type Schemas } from '../api';
 import { ErrorNote, formatAgo, formatBytes, plural, Spinner } from '../ui';
 import { Gauge, Gauges, useReadings } from '../ui/gauge';
-import { Column, Section } from '../ui/list';
+import { Column, dotted, Section } from '../ui/list';
 import { useWorkspace } from '../workspace/context';
 
 type Stats = Schemas['SandboxStats'];
@@ -21,11 +21,14 @@ function coresUsed(readings: Stats[]): number[] {
 
 export function Resources(): ReactNode {
   const { id, status, limits, last_out_of_memory_at } = useWorkspace().sandbox;
+  const { data: measured } = api.useQuery('get', '/v1/sandboxes/{id}/disk', byId(id));
   const { readings, error } = useReadings<Stats>(`/v1/sandboxes/${id}/stats/events`);
   const latest = readings.at(-1);
   if (!latest) return error ? <ErrorNote error={error} className="m-4" /> : <Spinner />;
 
-  const { cpus = 1 } = limits;
+  const { cpus = 1, disk_mb = 0 } = limits;
+  const diskBytes = disk_mb * 2 ** 20;
+  const used = latest.disk_bytes ?? measured?.workspace_bytes;
   const load = coresUsed(readings).map((cores) => cores / cpus);
   return (
     <Column>
@@ -47,6 +50,15 @@ export function Resources(): ReactNode {
             value={formatBytes(latest.memory_bytes)}
             detail={`of ${formatBytes(latest.memory_limit_bytes)}`}
             share={readings.map((reading) => reading.memory_bytes / reading.memory_limit_bytes)}
+          />
+          <Gauge
+            label="Disk"
+            value={used === undefined ? '…' : formatBytes(used)}
+            detail={dotted(
+              diskBytes > 0 && `of ${formatBytes(diskBytes)}`,
+              !!measured?.snapshots && `${formatBytes(measured.snapshot_bytes)} more in snapshots`,
+            )}
+            share={diskBytes ? (used ?? 0) / diskBytes : undefined}
           />
         </Gauges>
         <ErrorNote error={error} />

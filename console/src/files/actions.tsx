@@ -2,6 +2,7 @@ import { Download, Ellipsis, FileArchive, FilePlus, FolderPlus, Pencil, Trash2, 
 import { useRef, useState, type ReactNode } from 'react';
 import { client, useAction } from '../api';
 import { confirm, Field, IconButton, Input, Menu, MenuItem, MenuLabel, MenuSeparator, plural, toast } from '../ui';
+import { download } from '../ui/download';
 import { FormDialog, LITERAL } from '../ui/form-dialog';
 import { useWorkspace } from '../workspace/context';
 import { isConflict, writeFile } from './content';
@@ -66,11 +67,9 @@ export function FileActions({ selected, onCreated, onMoved }: ActionsProps): Rea
     { refresh: [FILES] },
   );
 
-  function download(entry?: Entry): void {
-    const href = client.link(`/v1/sandboxes/${id}/${entry && !entry.folder ? 'files/download' : 'export'}`, {
-      path: entry?.path,
-    });
-    Object.assign(document.createElement('a'), { href, download: '' }).click();
+  function save(entry?: Entry): void {
+    const route = entry && !entry.folder ? 'files/download' : 'export';
+    download(client.link(`/v1/sandboxes/${id}/${route}`, { path: entry?.path }));
   }
 
   return (
@@ -85,7 +84,7 @@ export function FileActions({ selected, onCreated, onMoved }: ActionsProps): Rea
         <MenuItem icon={Upload} onSelect={() => picker.current?.click()}>
           Upload files
         </MenuItem>
-        <MenuItem icon={FileArchive} onSelect={() => download()}>
+        <MenuItem icon={FileArchive} onSelect={() => save()}>
           Download all as zip
         </MenuItem>
         {selected && (
@@ -95,7 +94,7 @@ export function FileActions({ selected, onCreated, onMoved }: ActionsProps): Rea
             <MenuItem icon={Pencil} onSelect={() => setAsking('rename')}>
               Rename or move
             </MenuItem>
-            <MenuItem icon={Download} onSelect={() => download(selected)}>
+            <MenuItem icon={Download} onSelect={() => save(selected)}>
               Download
             </MenuItem>
             <MenuItem icon={Trash2} danger onSelect={() => remove.mutate(selected)}>
