@@ -1,6 +1,5 @@
 // Shows notifications, and a page of its own when the server cannot be reached. It caches nothing, so an upgraded
 // server is never met by an old console.
-/* global self, fetch, Response, URL, URLSearchParams */
 
 const OFFLINE_PAGE = `<!doctype html>
 <html lang="en" style="color-scheme: light dark; font-family: system-ui; text-align: center">

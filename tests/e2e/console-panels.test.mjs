@@ -124,6 +124,7 @@ test('the panes of a workspace', async (t) => {
     await show('terminal');
     const printed = (words) => page.locator('.xterm-rows', { hasText: words }).waitFor();
     await printed('$');
+    await page.locator('.xterm').click();
     await page.keyboard.type('KEPT=$((6*7)); ls; echo set-$KEPT\n');
     await printed('set-42');
     await page.evaluate(() => window.sockets[0].close());
@@ -136,7 +137,7 @@ test('the panes of a workspace', async (t) => {
     await page.waitForResponse((response) => response.url().endsWith('terminals?wake=false') && response.status() === 503);
     assert.equal((await api.get(`/v1/sandboxes/${id}`)).body.status, 'stopped');
     await button('Wake it').click();
-    await page.getByText('set-42').waitFor({ state: 'detached' });
+    await page.locator('.xterm-rows', { hasText: 'set-42' }).waitFor({ state: 'detached' });
     await button('Close terminal').click();
     await confirm(page, 'Close terminal');
     await text('No terminal is open').waitFor();
@@ -161,7 +162,7 @@ test('the panes of a workspace', async (t) => {
     await button('Allow other.test').waitFor();
     await look(page, 'network');
     await button('Allow other.test').click();
-    await text('Allowed').waitFor();
+    await button('Remove other.test').waitFor();
     await inApp('curl -fsS http://other.test/');
 
     await page.getByRole('tab', { name: 'Timeline' }).click();

@@ -70,6 +70,7 @@ test('an admin sets up an account, on a phone in the dark', async (t) => {
     await button('Change password').click();
     await submit(page, { 'Current password': PASSWORD, 'New password': `${PASSWORD}!` }, 'Change');
     await logIn({ ...login.name, password: `${PASSWORD}!` });
+    await text('This browser').waitFor();
     await look(page, 'settings-account');
 
     await show('Usage and limits');

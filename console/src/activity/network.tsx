@@ -1,7 +1,7 @@
 import { Globe, Plus, ShieldCheck, ShieldX } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { api, byId, client, refresh, useAction, useFeed, type Schemas } from '../api';
-import { Badge, Button, Empty, Field, formatAgo, Input, Loaded, plural, Select } from '../ui';
+import { Button, Empty, Field, formatAgo, Input, Loaded, plural, Select } from '../ui';
 import { FormButton, listed, LITERAL } from '../ui/form-dialog';
 import { Column, dotted, RemoveButton, Row, Rows, Section } from '../ui/list';
 import { useWorkspace } from '../workspace/context';
@@ -79,9 +79,7 @@ export function Network(): ReactNode {
                   detail={dotted(`Port ${port}`, plural(count, 'time'), formatAgo(last_at), REASONS[reason])}
                   actions={
                     reason === 'not_allowed' &&
-                    (mode === 'public' || (mode === 'allowlist' && allow.includes(host)) ? (
-                      <Badge tone="good">Allowed</Badge>
-                    ) : (
+                    mode !== 'public' && (
                       <Button
                         size="sm"
                         aria-label={`Allow ${host}`}
@@ -90,7 +88,7 @@ export function Network(): ReactNode {
                       >
                         Allow
                       </Button>
-                    ))
+                    )
                   }
                 />
               )}

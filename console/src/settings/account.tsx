@@ -27,7 +27,7 @@ export function Account(): ReactNode {
           title="Change your password"
           description="Your other logins end."
           action="Change"
-          refresh={[LOGINS]}
+          refresh={['/v1/auth']}
           submit={({ current_password = '', new_password = '' }) =>
             client.POST('/v1/auth/password', { body: { current_password, new_password } })
           }

@@ -77,7 +77,7 @@ export function ApiKeys(): ReactNode {
                 title={name}
                 badge={<Badge>{scope}</Badge>}
                 detail={dotted(
-                  `${prefix}…`,
+                  prefix,
                   username,
                   last_used_at ? `used ${formatAgo(last_used_at)}` : 'never used',
                   expires_at && `expires ${formatAgo(expires_at)}`,

@@ -15,7 +15,7 @@ const LABELS: Record<string, string> = {
   idle_threshold_seconds: 'Sleep after (seconds)',
   keepalive_max_seconds: 'Longest keep-alive (seconds)',
   browser_check: 'Check each turn in a browser',
-  repair_attempts: 'Repair attempts after a failed check',
+  repair_attempts: 'Repair attempts',
   opencode_free_tier: "OpenCode's free tier, which sends code to a third party",
   default_models: 'Default models',
   max_sandboxes: 'Sandboxes',
@@ -117,7 +117,9 @@ function Control({ name, value }: { name: string; value: unknown }): ReactNode {
 }
 
 export function ValueFields({ values }: { values: Values }): ReactNode {
-  const entries = Object.entries(values);
+  const entries = Object.entries(values).sort(
+    ([, a], [, b]) => Number(typeof a !== 'number') - Number(typeof b !== 'number'),
+  );
   return (
     <>
       <div className="grid gap-4 empty:hidden sm:grid-cols-2 lg:grid-cols-3">

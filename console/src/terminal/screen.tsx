@@ -58,7 +58,8 @@ export function Screen({ name, onChange }: { name: string; onChange: () => void 
       return false;
     });
     fit.fit();
-    if (!document.activeElement?.matches(':focus-visible')) terminal.focus();
+    // Arrow keys move through the tabs, which taking the focus would interrupt.
+    if (!document.activeElement?.matches('[role=tab]:focus-visible')) terminal.focus();
     observer.observe(element);
     setScreen(terminal);
     return () => {
