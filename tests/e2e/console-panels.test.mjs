@@ -112,7 +112,7 @@ test('the panes of a workspace', async (t) => {
     assert.equal(await remote.tip('hours'), await inApp('git rev-parse HEAD'));
   });
 
-  await t.test('a terminal keeps its shell through a broken connection, and does not wake a stopped app', async () => {
+  await t.test('a terminal keeps its shell through a broken connection, and does not wake a sleeping app', async () => {
     await page.addInitScript(() => {
       window.WebSocket = class extends WebSocket {
         constructor(url) {
@@ -133,11 +133,14 @@ test('the panes of a workspace', async (t) => {
     await printed('still-42');
     await look(page, 'terminal');
 
-    await api.post(`/v1/sandboxes/${id}/stop`, {}, { expect: 200 });
-    await page.waitForResponse((response) => response.url().endsWith('terminals?wake=false') && response.status() === 503);
-    assert.equal((await api.get(`/v1/sandboxes/${id}`)).body.status, 'stopped');
+    await api.post(`/v1/sandboxes/${id}/pause`, {}, { expect: 200 });
+    await Promise.all([
+      page.waitForResponse((response) => response.url().endsWith('terminals?wake=false') && response.status() === 503),
+      page.evaluate(() => window.sockets[1].dispatchEvent(new Event('error'))),
+    ]);
+    assert.equal((await api.get(`/v1/sandboxes/${id}`)).body.sleep, 'paused');
     await button('Wake it').click();
-    await page.locator('.xterm-rows', { hasText: 'set-42' }).waitFor({ state: 'detached' });
+    await eventually(async () => (await api.get(`/v1/sandboxes/${id}`)).body.status === 'running');
     await button('Close terminal').click();
     await confirm(page, 'Close terminal');
     await text('No terminal is open').waitFor();
@@ -199,7 +202,7 @@ test('the panes of a workspace', async (t) => {
     await inApp('echo second > public/index.html');
     await button('Update').click();
     await text(/^Release 2, published/).waitFor();
-    await page.keyboard.press('Escape');
+    await confirm(page, 'Close');
     assert.equal(await served(), 'second\n');
     await button('Roll back to release 1').click();
     await confirm(page, 'Roll back');

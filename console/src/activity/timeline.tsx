@@ -21,17 +21,24 @@ const ICONS: Record<string, LucideIcon> = {
   egress: Globe,
   preview: Globe,
 };
+/** For the messages that are no sentence by themselves. */
+const LEADS: Record<string, string> = {
+  'git.repo.clone_started': 'Cloning ',
+  'git.repo.cloned': 'Cloned ',
+  'sandbox.stopped': 'The sandbox was ',
+  'sandbox.paused': 'The sandbox was ',
+};
 const SEVERITIES = { info: 'bg-subtle text-muted', warning: 'bg-warn-soft text-warn', error: 'bg-bad-soft text-bad' };
 
 function Entry({ event }: { event: Schemas['Event'] }): ReactNode {
   const Icon = ICONS[event.type.replace(/\..*/, '')] ?? Box;
   return (
-    <li className="relative flex gap-3 pb-4 before:absolute before:top-7 before:bottom-0 before:left-3.5 before:border-l last:before:hidden">
+    <li className="relative flex gap-3 pb-4 before:absolute before:top-7 before:bottom-0 before:left-3.5 before:border-l before:border-line last:before:hidden">
       <span className={clsx('grid size-7 shrink-0 place-items-center rounded-full', SEVERITIES[event.severity])}>
         <Icon className="size-3.5" />
       </span>
       <div className="min-w-0">
-        <p className="wrap-anywhere">{sentence(event.message)}</p>
+        <p className="wrap-anywhere">{sentence((LEADS[event.type] ?? '') + event.message)}</p>
         <p className="text-xs text-muted">
           <Ago time={event.created_at} /> · {event.type}
         </p>

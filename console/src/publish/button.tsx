@@ -1,5 +1,5 @@
 import { ExternalLink, Rocket } from 'lucide-react';
-import { useState, type ReactNode } from 'react';
+import { useEffect, useEffectEvent, useState, type ReactNode } from 'react';
 import { byId, client, refresh, useAction } from '../api';
 import {
   Button,
@@ -24,6 +24,11 @@ export default function PublishButton(): ReactNode {
     () => client.POST('/v1/apps/{id}/publish', { ...byId(app.id), body: {} }).finally(() => refresh('/v1/apps')),
     { quiet: true },
   );
+  const tellIfClosed = useEffectEvent((status: string) => {
+    if (!open && status === 'success') toast('Published.');
+    if (!open && status === 'error') toastError('The app was not published. Press Publish to see why');
+  });
+  useEffect(() => tellIfClosed(publish.status), [publish.status]);
   const [latest] = releases;
   const live = releases.find(({ status }) => status === 'live');
   const building = publish.isPending || latest?.status === 'building';
@@ -71,16 +76,7 @@ export default function PublishButton(): ReactNode {
             >
               Releases and domains
             </Button>
-            <Button
-              variant="primary"
-              busy={building}
-              onClick={() =>
-                publish.mutate(undefined, {
-                  onSuccess: () => toast('Published.'),
-                  onError: () => toastError('The app was not published'),
-                })
-              }
-            >
+            <Button variant="primary" busy={building} onClick={() => publish.mutate()}>
               {live ? 'Update' : 'Publish now'}
             </Button>
           </DialogActions>

@@ -85,6 +85,19 @@ export function Screen({ name, onChange }: { name: string; onChange: () => void 
     );
   }
 
+  function notice(): ReactNode {
+    const asleep = sandbox.status !== 'running';
+    if (state.phase === 'open') return null;
+    if (state.phase === 'connecting') return asleep && <Notice>Waking the app…</Notice>;
+    if (asleep) return <Notice>The app is asleep. {again('Wake it')}</Notice>;
+    if (state.phase !== 'ended') return <Notice>The connection broke. Reconnecting…</Notice>;
+    return (
+      <Notice>
+        {state.error ?? `The shell ended with code ${state.exit?.exit_code}.`} {again('Start again')}
+      </Notice>
+    );
+  }
+
   function key(label: string, bytes: () => string): ReactNode {
     return (
       <Button
@@ -101,18 +114,7 @@ export function Screen({ name, onChange }: { name: string; onChange: () => void 
 
   return (
     <>
-      {state.phase === 'connecting' && sandbox.status !== 'running' && <Notice>Waking the app…</Notice>}
-      {state.phase === 'broken' &&
-        (sandbox.status === 'running' ? (
-          <Notice>The connection broke. Reconnecting…</Notice>
-        ) : (
-          <Notice>The app is asleep. {again('Wake it')}</Notice>
-        ))}
-      {state.phase === 'ended' && (
-        <Notice>
-          {state.error ?? `The shell ended with code ${state.exit?.exit_code}.`} {again('Start again')}
-        </Notice>
-      )}
+      {notice()}
       <div className="relative min-h-0 grow">
         <div
           ref={host}
