@@ -136,7 +136,8 @@ test('the panes of a workspace', async (t) => {
     await api.post(`/v1/sandboxes/${id}/pause`, {}, { expect: 200 });
     await Promise.all([
       page.waitForResponse((response) => response.url().endsWith('terminals?wake=false') && response.status() === 503),
-      page.evaluate(() => window.sockets[1].dispatchEvent(new Event('error'))),
+      // A paused guest cannot answer a close, so this connection fails as a cut one does.
+      page.evaluate(() => Object.assign(window.sockets[1], { send() {} }).dispatchEvent(new Event('error'))),
     ]);
     assert.equal((await api.get(`/v1/sandboxes/${id}`)).body.sleep, 'paused');
     await button('Wake it').click();
