@@ -177,6 +177,19 @@ static void add_own_volume(cJSON *pod, cJSON *init, const char *volume, const ch
     json_add_string(add_mount(main_container(pod), name, path, false), "subPath", VOLUME_FOLDER);
 }
 
+/* Two releases of an app use its data at once, and only pods on one node can share a volume. The scheduler
+ * lets the first go anywhere, as it matches its own term. */
+static void keep_with_sharers(cJSON *pod, const char *volume)
+{
+    cJSON *affinity = manifest_at(pod, "spec", "affinity", "podAffinity", NULL);
+    cJSON *term = cJSON_CreateObject();
+
+    json_add_string(manifest_at(pod, "metadata", "labels", NULL), POD_LABEL_DATA, volume);
+    json_add_string(manifest_at(term, "labelSelector", "matchLabels", NULL), POD_LABEL_DATA, volume);
+    json_add_string(term, "topologyKey", "kubernetes.io/hostname");
+    json_add(cJSON_AddArrayToObject(affinity, "requiredDuringSchedulingIgnoredDuringExecution"), NULL, term);
+}
+
 cJSON *manifest_sandbox(const InstanceSpec *instance)
 {
     static const char PREPARE[] = "cp -R " INSTALLED_GUEST " " GUEST_FOLDER "; for volume in /mnt/*; do "
@@ -205,8 +218,10 @@ cJSON *manifest_sandbox(const InstanceSpec *instance)
     set_guest(container, instance->image, GUEST_FOLDER "/" BUNDLE_LAUNCHER, instance->guest_token);
     set_limits(container, &instance->limits);
     add_own_volume(pod, init, instance->id, SANDBOX_HOME);
-    if (instance->data_volume)
+    if (instance->data_volume) {
         add_own_volume(pod, init, instance->data_volume, DATA_MOUNT);
+        keep_with_sharers(pod, instance->data_volume);
+    }
     add_scratch(pod, "tmp", "/tmp", 512);
     add_scratch(pod, "var-tmp", "/var/tmp", 128);
     return pod;

@@ -8,6 +8,7 @@
 #define POD_LABEL_INSTALLATION "sandboxd.installation"
 #define POD_LABEL_ID "sandboxd.id"
 #define POD_LABEL_EGRESS "sandboxd.egress"
+#define POD_LABEL_DATA "sandboxd.data"
 #define POD_CONTAINER "main"
 
 typedef enum {
