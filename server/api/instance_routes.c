@@ -99,6 +99,7 @@ static bool get_settings(Request *req, GError **error)
     json_add_bool(capabilities, "forward_auth", true);
     json_add_bool(capabilities, "pause", runtime->pause);
     json_add_bool(capabilities, "host_mounts", runtime->has_host_mounts);
+    json_add_bool(capabilities, "snapshot_archives", runtime->volume_export && runtime->volume_import);
     json_add_bool(capabilities, "stats", runtime->usage);
     json_add_bool(capabilities, "network_isolation", true);
     if (runtime->add_capabilities)

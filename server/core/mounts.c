@@ -120,6 +120,8 @@ bool mounts_prepare(SandboxRecord *record, InstanceSpec *spec, GError **error)
 
     if (!record->mounts)
         return true;
+    if (!engine_require(runtime->has_host_mounts, "host mounts", error))
+        return false;
     cJSON_ArrayForEach (mount, record->mounts) {
         const char *path = json_string(mount, "path");
 
