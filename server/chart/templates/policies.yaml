@@ -79,6 +79,23 @@ spec:
     - from:
         - podSelector: { matchLabels: {{ $sandbox }} }
       ports: [{ port: 9100 }]
+{{- with .Values.networkPolicy.closedRanges }}
+---
+# The gateways connect on sandboxes' behalf, and by themselves refuse only private addresses.
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  name: {{ $.Release.Name }}-gateway-closed
+spec:
+  podSelector: { matchLabels: {{ $gateway }} }
+  policyTypes: [Egress]
+  egress:
+    - to:
+        - ipBlock: { cidr: 0.0.0.0/0, except: {{ toJson . }} }
+        - podSelector: { matchLabels: {{ $control }} }
+        - podSelector: { matchLabels: {{ $sandbox }} }
+    - ports: [{ port: 53, protocol: UDP }, { port: 53, protocol: TCP }]
+{{- end }}
 ---
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
