@@ -212,6 +212,9 @@ cJSON *manifest_sandbox(const InstanceSpec *instance)
 
     json_add_string(manifest_at(pod, "metadata", "labels", NULL), POD_LABEL_ID, instance->id);
     json_add_string(spec, "hostname", hostname);
+    /* The kubelet mounts a file of the node's there, writable by all and under no limit. The sandbox's user
+     * cannot enter this folder. */
+    json_add_string(container, "terminationMessagePath", "/root/termination-log");
     if (instance->oci_runtime)
         json_set(spec, "runtimeClassName", cJSON_CreateString(instance->oci_runtime));
     set_egress(pod, instance->egress);
