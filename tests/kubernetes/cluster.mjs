@@ -33,6 +33,7 @@ const SIDE_BY_SIDE = {
   async 'a sandbox is locked down, and the control plane has few rights'() {
     assert.match(await sh(onA, 'cat /proc/self/status'), /^Uid:\s+1000[^]*^CapBnd:\s+0+$[^]*^NoNewPrivs:\s+1$[^]*^Seccomp:\s+2$/m);
     assert.match((await exec(onA, 'touch /.sandboxd/x /x; ls /var/run/secrets/kubernetes.io')).stderr, /Read-only[^]*Read-only[^]*No such file/);
+    assert.equal(await sh(onA, 'test -e /dev/termination-log || test -x /root || echo closed'), 'closed');
     const can = (...what) => kubectl('auth', 'can-i', '--as', 'system:serviceaccount:sandboxd:sandboxd-control', ...what).catch(({ stdout }) => stdout.trim());
     const asked = [['create', 'pods'], ['create', 'pods', '--namespace', 'default'], ['get', 'secrets'], ['create', 'pods', '--subresource', 'exec']];
     assert.deepEqual(await Promise.all(asked.map((what) => can(...what))), ['yes', 'no', 'no', 'no']);
@@ -41,6 +42,7 @@ const SIDE_BY_SIDE = {
   async 'what cannot work here is a 501, and shows in the capabilities'() {
     const { capabilities, runtime } = (await api.get('/v1/settings')).body;
     assert.deepEqual([runtime.engine, capabilities.pause, capabilities.stats, capabilities.network_isolation], ['kubernetes', false, false, false]);
+    assert.equal(capabilities.snapshot_archives, false);
     assert.match((await api.post(`/v1/sandboxes/${onA}/pause`, {}, { expect: 501 })).text, /kubernetes runtime does not support pausing/);
     await api.get(`/v1/sandboxes/${onA}/stats`, { expect: 501 });
     await api.get('/v1/host/stats', { expect: 501 });
