@@ -744,7 +744,7 @@ paths:
         default: { $ref: "#/components/responses/Error" }
     patch:
       operationId: updateApp
-      summary: Change an app's name, description or tags
+      summary: Change an app's name, description, tags or repositories
       requestBody:
         content:
           application/json:

@@ -81,9 +81,15 @@ cJSON *app_create(const char *tenant, const cJSON *fields, GError **error)
 cJSON *app_update(const cJSON *app, const cJSON *fields, GError **error)
 {
     g_autoptr(cJSON) changed = json_copy(app);
+    const cJSON *git = json_item(fields, "git");
+    Sandbox *affected = git && !cJSON_IsNull(git) ? app_sandbox(app) : NULL;
 
+    if (affected && affected->record.state == SANDBOX_CREATING)
+        return FAIL_NULL(error, ERROR_CONFLICT, "the app's sandbox is still being created");
     if (!apply_fields(changed, fields, error) || !store_save_app(changed, error))
         return NULL;
+    if (affected)
+        repositories_attach(affected, json_item(changed, "repositories"));
     app_announce(changed, "app.updated", NULL, "the app was changed", NULL);
     return g_steal_pointer(&changed);
 }

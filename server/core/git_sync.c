@@ -111,12 +111,16 @@ static void on_sent(void *data, const cJSON *reply, const GError *error)
 
     cJSON *stored =
         repositories_find(sync->sandbox->record.repositories, json_string(sync->repository, "path"));
-    cJSON *pushed = json_item(stored, "pushed") ?: cJSON_AddObjectToObject(stored, "pushed");
 
-    json_set(pushed, sync->branch, json_copy(json_item(sync->reply, "sha")));
-    if (cJSON_GetArraySize(pushed) > MAX_REMEMBERED_BRANCHES)
-        cJSON_DeleteItemFromArray(pushed, 0);
-    sandbox_save(sync->sandbox);
+    /* The folder may have been given another repository meanwhile. */
+    if (str_equal(json_string(stored, "repo_url"), json_string(sync->repository, "repo_url"))) {
+        cJSON *pushed = json_item(stored, "pushed") ?: cJSON_AddObjectToObject(stored, "pushed");
+
+        json_set(pushed, sync->branch, json_copy(json_item(sync->reply, "sha")));
+        if (cJSON_GetArraySize(pushed) > MAX_REMEMBERED_BRANCHES)
+            cJSON_DeleteItemFromArray(pushed, 0);
+        sandbox_save(sync->sandbox);
+    }
     finish(sync, NULL);
 }
 

@@ -119,6 +119,7 @@ void repositories_describe(const cJSON *list, cJSON *into)
         cJSON *json = json_copy(repository);
 
         json_set(json, "pushed", NULL);
+        json_set(json, "attached", NULL);
         json_set(json, "last_import_at", NULL);
         json_add_time(json, "last_import_at", json_int(repository, "last_import_at"));
         json_add(all, NULL, json);
@@ -136,12 +137,39 @@ cJSON *repositories_find(const cJSON *list, const char *folder)
     return repository;
 }
 
+static cJSON *as_attached(const cJSON *given, const cJSON *before)
+{
+    cJSON *repository = json_copy(given);
+
+    json_add_bool(repository, "attached", true);
+    if (!str_equal(json_string(before, "repo_url"), json_string(given, "repo_url")))
+        return repository;
+    json_add(repository, "pushed", json_copy(json_item(before, "pushed")));
+    json_add(repository, "last_import_at", json_copy(json_item(before, "last_import_at")));
+    /* The clone has found out which branch that is. */
+    if (str_equal(json_string(given, "branch"), "HEAD"))
+        json_set(repository, "branch", json_copy(json_item(before, "branch")));
+    return repository;
+}
+
+void repositories_attach(Sandbox *sandbox, const cJSON *given)
+{
+    g_autoptr(cJSON) before = g_steal_pointer(&sandbox->record.repositories);
+    const cJSON *repository = NULL;
+
+    sandbox->record.repositories = given ? cJSON_CreateArray() : NULL;
+    cJSON_ArrayForEach (repository, given)
+        json_add(sandbox->record.repositories, NULL,
+                 as_attached(repository, repositories_find(before, json_string(repository, "path"))));
+    sandbox_save(sandbox);
+}
+
 static cJSON *next_to_import(const Sandbox *sandbox)
 {
     cJSON *repository = NULL;
 
     cJSON_ArrayForEach (repository, sandbox->record.repositories)
-        if (!json_int(repository, "last_import_at"))
+        if (!json_int(repository, "last_import_at") && !json_bool(repository, "attached"))
             break;
     return repository;
 }

@@ -1,6 +1,6 @@
 /* The repositories that an app or a sandbox comes from: a list of
  *
- *   {repo_url, branch, path, depth, commit?, credential_id?, last_import_at?, pushed?}
+ *   {repo_url, branch, path, depth, commit?, credential_id?, last_import_at?, pushed?, attached?}
  *
  * in which one at "." comes first. `pushed` maps each branch that the sandbox has made to its last commit. */
 #pragma once
@@ -13,6 +13,10 @@ bool repositories_read(const char *tenant, const cJSON *fields, cJSON **list, GE
 void repositories_describe(const cJSON *list, cJSON *into);
 /* The one in this folder or, for NULL, the first; else NULL. */
 cJSON *repositories_find(const cJSON *list, const char *folder);
+/* Makes these the ones that a sandbox pulls from and pushes to. Nothing is cloned, and no file changes. Not
+ * for a sandbox that is being created. */
+void repositories_attach(Sandbox *sandbox, const cJSON *given);
 
-/* Clones those of a sandbox's repositories that have no last_import_at. Its guest must be running. */
+/* Clones those of a sandbox's repositories that are neither imported nor attached. Its guest must be running.
+ */
 StepFn step_import_repositories;

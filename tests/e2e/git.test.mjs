@@ -63,6 +63,30 @@ describe('git', { concurrency: 3 }, () => {
     assert.deepEqual(await gitOf(app.path).post('push'), { pushed: false, reason: 'no_repo_url' });
   });
 
+  test('an app that began without a repository can be given one, and then another credential', async (t) => {
+    const remote = await createRepository(t, { upstream: 'theirs' });
+    const app = await createApp(t);
+    const id = await startApp(app, { template: 'blank' });
+    const git = gitOf(app.path);
+    const attach = (credential_id) => api.patch(app.path, { git: { repo_url: remote.repo_url, credential_id } }, { expect: 200 });
+    async function push(file) {
+      await inApp(id, `touch ${file}`);
+      const { sha } = await git.post('commit', { message: file });
+      const reply = await git.post('push', { branch: 'mine' });
+      assert.equal(await remote.tip('mine'), sha, JSON.stringify(reply));
+    }
+
+    const first = await createGitCredential(t);
+    await git.post('init');
+    await attach(first);
+    await api.post(`/v1/sandboxes/${id}/stop`, {}, { expect: 200 });
+    await push('one');
+    await api.delete(`/v1/git-credentials/${first}`, { expect: 204 });
+    await attach(await createGitCredential(t));
+    await push('two');
+    assert.equal(await inApp(id, 'ls'), 'one\ntwo');
+  });
+
   test('status, diff, commit and push, with no network and no hook run', async (t) => {
     const files = { 'a.txt': 'one\n', 'old.txt': 'moves\n', 'sandbox.yaml': 'web:\n  command: python3 -m http.server 3000\n' };
     const { remote, app, id, git } = await importApp(t, files, { egress: { mode: 'none' } });
