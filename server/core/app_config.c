@@ -5,7 +5,7 @@
 
 #define MAX_KEYS 500
 #define MAX_VALUE_BYTES (64 * KIB)
-/* As stored. The kernel bounds a process's whole environment. */
+/* As stored, in base64. The kernel bounds a process's whole environment. */
 #define MAX_TOTAL_BYTES (512 * KIB)
 
 /* A policy's position has these bits. */
@@ -103,8 +103,8 @@ static bool check_size(const cJSON *app, GError **error)
     cJSON_ArrayForEach (entry, entries)
         bytes += strlen(json_string(entry, "sealed_value") ?: "");
     if (cJSON_GetArraySize(entries) > MAX_KEYS || bytes > MAX_TOTAL_BYTES)
-        return FAIL(error, ERROR_INVALID, "an app's config can have at most %d keys and %zu KiB", MAX_KEYS,
-                    MAX_TOTAL_BYTES / KIB);
+        return FAIL(error, ERROR_INVALID, "an app's config can have at most %d keys and about %zu KiB",
+                    MAX_KEYS, MAX_TOTAL_BYTES / 4 * 3 / KIB);
     return entries;
 }
 
@@ -194,7 +194,7 @@ static void add_to_guest(const Sandbox *sandbox, cJSON *guest_config)
 
         if (policy & FOR_RUNTIME)
             json_add_string(for_runtime, json_string(entry, "key"), value);
-        if (policy & FOR_AGENTS)
+        if (policy & FOR_AGENTS && !record->is_release)
             json_add_string(for_agents, json_string(entry, "key"), value);
     }
 }
