@@ -93,7 +93,7 @@ static bool verify_domain(Request *req, GError **error)
     if (!domain)
         return false;
     req->state = request_own(req, domain, (GDestroyNotify)cJSON_Delete);
-    return request_await(req, domain_look_up(domain, on_looked_up, req));
+    return request_await(req, domain_look_up(req->tenant, domain, on_looked_up, req));
 }
 
 static bool delete_domain(Request *req, GError **error)

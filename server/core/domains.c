@@ -10,10 +10,11 @@
 #define RECORD_PREFIX "_sandboxd."
 #define MAX_NAME_BYTES (253 - sizeof RECORD_PREFIX + 1)
 #define LOOKUP_TIMEOUT_S 3
-/* A slow name server must not take all the threads that resolve names. */
-#define MAX_LOOKUPS 2
+/* A slow name server must take neither all the threads that resolve names nor another tenant's turn. */
+#define MAX_LOOKUPS 8
+#define MAX_LOOKUPS_PER_TENANT 2
 
-static int lookups;
+static GSList *lookups; /* of domains, each with its tenant_id */
 
 static cJSON *describe(const cJSON *app, cJSON *row)
 {
@@ -133,17 +134,24 @@ static bool look_up(void *domain, GError **error)
 
 static void end_lookup(void *domain)
 {
-    lookups--;
+    lookups = g_slist_remove(lookups, domain);
     cJSON_Delete(domain);
 }
 
-Call *domain_look_up(const cJSON *domain, DoneFn *done, void *data)
+Call *domain_look_up(const char *tenant, const cJSON *domain, DoneFn *done, void *data)
 {
-    if (lookups == MAX_LOOKUPS)
+    int own = 0;
+
+    for (const GSList *item = lookups; item; item = item->next)
+        own += str_equal(json_string(item->data, "tenant_id"), tenant);
+    if (own >= MAX_LOOKUPS_PER_TENANT || g_slist_length(lookups) >= MAX_LOOKUPS)
         return call_later(error_new(ERROR_RATE_LIMITED, "other domains are being checked; try again"), done,
                           data);
-    lookups++;
-    return work_start(WORK_LOOKUP, look_up, json_copy(domain), end_lookup, done, data);
+
+    cJSON *lookup = json_copy(domain);
+    json_add_string(lookup, "tenant_id", tenant);
+    lookups = g_slist_prepend(lookups, lookup);
+    return work_start(WORK_LOOKUP, look_up, lookup, end_lookup, done, data);
 }
 
 bool domain_accept(const cJSON *app, const cJSON *domain, GError **error)
