@@ -6,12 +6,13 @@ import { ON_CLUSTER } from '../lib/stack.mjs';
 import { formatRow, writeReport } from './report.mjs';
 
 const ALL = readdirSync(new URL('groups', import.meta.url)).map((file) => file.replace('.mjs', ''));
+const ON_REQUEST = ['soak'];
 const names = process.argv.slice(2).filter((name) => name !== '--write');
 for (const name of names) assert.ok(ALL.includes(name), `there is no group '${name}'; the groups are: ${ALL.join(' ')}`);
 
 const runsHere = (name) => name.startsWith('kubernetes') === ON_CLUSTER;
 
-for (const name of (names.length > 0 ? names : ALL.sort((a, b) => a.localeCompare(b))).filter(runsHere)) {
+for (const name of (names.length > 0 ? names : ALL.filter((name) => !ON_REQUEST.includes(name)).sort((a, b) => a.localeCompare(b))).filter(runsHere)) {
   const rows = [];
   const cleanups = [];
   const row = (result) => {
