@@ -67,7 +67,7 @@ import os, sqlite3, time
 files = [os.open(f'f{i:03}', os.O_WRONLY | os.O_CREAT) for i in range(200)]
 db = sqlite3.connect('bank.db')
 db.executescript('PRAGMA journal_mode=WAL; PRAGMA synchronous=OFF; CREATE TABLE a (n); INSERT INTO a VALUES (0), (0)')
-for turn in range(20000):
+for turn in range(10**7):
     for file in files: os.pwrite(file, b'%08d\\n' % turn, 0)
     db.execute('UPDATE a SET n = n + 1 WHERE rowid = 1'); db.execute('UPDATE a SET n = n - 1 WHERE rowid = 2'); db.commit()
     time.sleep(0.002)`;
