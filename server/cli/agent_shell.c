@@ -6,6 +6,7 @@
 #include "cli/host_git.h"
 #include "cli/worktree.h"
 #include "lib/id.h"
+#include "lib/paths.h"
 
 #define MAX_HOOK_INPUT_BYTES (16 * MIB)
 /* Words that a shell would take as they stand, then the end of a step. */
@@ -70,7 +71,12 @@ static int run_and_follow(Shell *shell, const char *script)
     g_autoptr(cJSON) result =
         id ? api_try(&(ApiRequest){.method = "POST", .path = path, .json = fields}, NULL) : NULL;
     g_autofree char *last = g_strdup(text_of(result, "stdout"));
-    change_folder(shell, g_strchomp(last));
+    g_autofree char *real = realpath(g_strchomp(last), NULL);
+
+    /* The sandbox says this, and must not send the next command to another project. */
+    if (repository && real &&
+        (path_within(real, repository->root) || path_within(repository->common_dir, real)))
+        change_folder(shell, real);
     return code;
 }
 
