@@ -124,7 +124,8 @@ int host_git_run(const char *folder, char *const *argv)
         die("'%s' is not under the server's SANDBOXD_MOUNT_ROOTS", repository->common_dir);
     /* A repository inside another's worktree may have been written by that one's sandbox, with filters that
      * run programs. */
-    g_autofree char *above = g_canonicalize_filename("../..", repository->common_dir);
+    g_autofree char *above = g_canonicalize_filename(
+        g_str_has_suffix(repository->common_dir, "/.git") ? "../.." : ".", repository->common_dir);
     g_autoptr(Repository) outer = repository_find(above);
     if (outer && is_below(outer->root, json_item(allowed, "roots"), NULL))
         die("'git worktree' is not run on the host for a repository that lies inside another, '%s'",

@@ -32,8 +32,15 @@ static char *read_pointer(const char *folder, const char *name, const char *pref
     return realpath(target, NULL);
 }
 
-/* A sandbox can write a .git file that names any repository, so that repository must name the worktree in
- * return. */
+static bool is_git_dir(const char *folder)
+{
+    g_autofree char *head = g_build_filename(folder, "HEAD", NULL);
+
+    return access(head, F_OK) == 0;
+}
+
+/* A sandbox can write a .git file that names any folder, so that must be a repository, and name the worktree
+ * in return. */
 static bool read_linked(Repository *repository, const char *dot_git)
 {
     repository->git_dir = read_pointer(repository->root, ".git", GIT_FILE_PREFIX);
@@ -44,7 +51,8 @@ static bool read_linked(Repository *repository, const char *dot_git)
     g_autofree char *parent = g_path_get_dirname(repository->git_dir);
 
     repository->common_dir = g_path_get_dirname(parent);
-    return str_equal(back, dot_git) && g_str_has_suffix(parent, "/worktrees");
+    return str_equal(back, dot_git) && g_str_has_suffix(parent, "/worktrees") &&
+           is_git_dir(repository->common_dir);
 }
 
 Repository *repository_find(const char *folder)
@@ -53,7 +61,6 @@ Repository *repository_find(const char *folder)
 
     for (; at && *at; *strrchr(at, '/') = '\0') {
         g_autofree char *dot_git = g_strconcat(at, "/.git", NULL);
-        g_autofree char *head = g_strconcat(dot_git, "/HEAD", NULL);
         struct stat status;
 
         if (lstat(dot_git, &status) != 0)
@@ -61,7 +68,7 @@ Repository *repository_find(const char *folder)
 
         g_autoptr(Repository) repository = g_new0(Repository, 1);
         repository->root = g_strdup(at);
-        if (S_ISDIR(status.st_mode) && access(head, F_OK) == 0) {
+        if (S_ISDIR(status.st_mode) && is_git_dir(dot_git)) {
             repository->git_dir = g_strdup(dot_git);
             repository->common_dir = g_strdup(dot_git);
             return g_steal_pointer(&repository);
@@ -164,7 +171,7 @@ static void protect_git_dirs(Plan *plan)
     make_and_protect(plan, repository->common_dir, "worktrees", NULL);
     /* This file tells git where config and hooks are. */
     make_and_protect(plan, repository->common_dir, "commondir", "./\n");
-    protect(plan, repository->common_dir, "modules");
+    make_and_protect(plan, repository->common_dir, "modules", NULL);
     if (str_equal(repository->git_dir, repository->common_dir))
         return;
     protect(plan, repository->root, ".git");
@@ -172,6 +179,26 @@ static void protect_git_dirs(Plan *plan)
     protect(plan, repository->git_dir, "commondir");
     protect(plan, repository->git_dir, "gitdir");
     protect(plan, repository->git_dir, "modules");
+}
+
+/* Git skips an included file that is missing, and would read the one that a sandbox then made. */
+static void protect_include(Plan *plan, const char *path)
+{
+    const Repository *repository = plan->repository;
+    g_autofree char *folder = g_path_get_dirname(path);
+
+    if (path_within(folder, repository->root) || path_within(folder, repository->common_dir)) {
+        g_autofree char *real = NULL;
+
+        if (access(folder, F_OK) != 0)
+            make_missing(folder, NULL, repository);
+        real = realpath(folder, NULL);
+        if (!str_equal(real, folder))
+            die("'%s' is or lies behind a symlink, which a sandbox could replace; make it a real folder",
+                folder);
+        make_missing(path, "", repository);
+    }
+    protect_path(plan, path);
 }
 
 static char *expand_path(const char *path, const char *folder)
@@ -195,7 +222,7 @@ static void take_setting(Plan *plan, const char *file, const char *key, const ch
         g_autofree char *folder = g_path_get_dirname(file);
         g_autofree char *included = expand_path(value, folder);
 
-        protect_path(plan, included);
+        protect_include(plan, included);
     }
 }
 

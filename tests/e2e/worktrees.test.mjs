@@ -15,6 +15,7 @@ before(async () => {
   linked = `${scratch}/linked`;
   await git(main, 'config', 'core.hooksPath', '.githooks');
   await git(main, 'config', 'include.path', '../shared.gitconfig');
+  await git(main, 'config', '--add', 'include.path', 'absent/local.gitconfig');
   await git(main, 'worktree', 'add', linked);
 });
 
@@ -79,7 +80,7 @@ test('git works in both kinds of worktree', async () => {
 });
 
 test('the sandbox cannot change what git on the host would run', async () => {
-  const files = ['config', 'config.worktree', 'commondir', 'hooks/pre-commit', 'worktrees/linked/commondir', 'worktrees/linked/config.worktree'];
+  const files = ['config', 'config.worktree', 'commondir', 'hooks/pre-commit', 'modules/x', 'absent/local.gitconfig', 'worktrees/linked/commondir', 'worktrees/linked/config.worktree'];
   const writes = [...files.map((file) => `${main}/.git/${file}`), '.githooks/pre-push'].map((path) => `echo x >> '${path}'`);
   const moves = ['.git', '.githooks', `${main}/.git/hooks`, `${main}/.git/config`, `${main}/.git/worktrees/linked`].map((path) => `mv '${path}' '${path}.old'`);
   const attempts = [...writes, ...moves, 'git config core.fsmonitor x'];
@@ -149,6 +150,19 @@ test('a forged .git file does not bring another repository in', async () => {
   mkdirSync(forged);
   writeFileSync(`${forged}/.git`, `gitdir: ${main}/.git/worktrees/linked\n`);
   await fails(['run', 'true'], 125, /not in a git worktree/, { cwd: forged });
+
+  const inFolder = `${scratch}/worktrees/one`;
+  mkdirSync(`${inFolder}/sub`, { recursive: true });
+  writeFileSync(`${inFolder}/sub/.git`, `gitdir: ${inFolder}\n`);
+  writeFileSync(`${inFolder}/gitdir`, `${inFolder}/sub/.git\n`);
+  await fails(['run', 'true'], 125, /not in a git worktree/, { cwd: `${inFolder}/sub` });
+});
+
+test('git worktree does not run on the host for a repository that a sandbox could have written', async () => {
+  const outer = await repository('outer');
+  await git(outer, 'clone', '--bare', '.', 'inner');
+  await git(`${outer}/inner`, 'worktree', 'add', '../sub');
+  await fails(['run', 'git', 'worktree', 'list'], 125, /lies inside another/, { cwd: `${outer}/sub` });
 });
 
 test('nothing runs when the server is down', async () => {
