@@ -58,7 +58,12 @@ export default async function (bench) {
 
   bench.row({ name: `turns of mixed work in ${SOAK_MINUTES} min, none failed`, unit: 'turns', ours: turns });
   for (const [index, program] of Object.keys(programs).entries()) {
-    const [baseline, ours] = [samples[WARM_SPELLS - 1][index], samples.at(-1)[index]];
+    // The most of a few samples, since one may fall just after free memory was given back.
+    const most = (some, key) => Math.max(...some.map((sample) => sample[index][key]));
+    const [baseline, ours] = [samples.slice(0, WARM_SPELLS), samples.slice(-WARM_SPELLS)].map((some) => ({
+      memory: most(some, 'memory'),
+      descriptors: most(some, 'descriptors'),
+    }));
     const against = 'once warm';
     bench.row({ name: `${program}, memory at the end`, unit: 'MB', ours: ours.memory, baseline: baseline.memory, against, extra: 2 });
     bench.row({ name: `${program}, descriptors at the end`, unit: 'open', ours: ours.descriptors, baseline: baseline.descriptors, against, extra: 10 });
