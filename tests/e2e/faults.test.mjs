@@ -70,15 +70,21 @@ test('a hung engine fails its calls with the cause, while awake sandboxes go on'
   const { id } = await createSandbox(t, BLANK);
   const engine = Number(readFileSync(`${ENGINE_STATE}/docker.pid`, 'utf8'));
   assert.match(readFileSync(`/proc/${engine}/cmdline`, 'utf8'), new RegExp(`dockerd.*${process.env.DOCKER_HOST}`));
-  t.after(() => process.kill(engine, 'SIGCONT'));
 
   await duringOperations(async () => {
     process.kill(engine, 'SIGSTOP');
-    const pause = act(id, 'pause', { expect: 503 });
-    assert.ok(await serves(sentry.neighbour));
-    assert.equal(await sh(sentry.id, 'echo alive'), 'alive');
-    assert.match((await pause).body.error.message, /Docker does not answer/);
-    process.kill(engine, 'SIGCONT');
+    // Not in t.after, which runs only after the hooks that need Docker.
+    try {
+      const [pause, served, said] = await Promise.all([
+        act(id, 'pause', { expect: 503 }),
+        serves(sentry.neighbour),
+        sh(sentry.id, 'echo alive'),
+      ]);
+      assert.match(pause.body.error.message, /Docker does not answer/);
+      assert.deepEqual([served, said], [true, 'alive']);
+    } finally {
+      process.kill(engine, 'SIGCONT');
+    }
   });
   await assertConsistent();
   assert.equal(await sh(id, 'echo alive'), 'alive');

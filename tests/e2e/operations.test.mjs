@@ -95,8 +95,9 @@ test('old events and audit entries go, and numbering carries on', async () => {
     UPDATE events SET created_at = iif(number = 1, ${daysAgo(91)}, ${daysAgo(89)}) WHERE tenant_id = 'default' AND number <= 3;
     UPDATE audit SET entry_json = json_set(entry_json, '$.created_at', strftime('%Y-%m-%dT%H:%M:%SZ', 'now', iif(number = 1, '-366 days', '-364 days')))
       WHERE tenant_id = 'default' AND number <= 2`));
-  await eventually(async () => assert.equal(await state(), '1|1000\n2\n2'));
+  // Before the server has the database open, closing it here would lock the server out.
   await untilReady();
+  await eventually(async () => assert.equal(await state(), '1|1000\n2\n2'));
 });
 
 test('while a release is on trial, changes are put off and work inside sandboxes goes on', async (t) => {

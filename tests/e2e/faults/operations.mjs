@@ -114,7 +114,9 @@ async function publish() {
       const current = releases.find(({ status }) => status === 'live')?.id;
       assert.equal(current, reply?.body.id ?? current);
       if (current !== live?.id) live = { id: current, note };
-      assert.equal((await visit()).text.trim(), live.note);
+      // With no reply, the gateway may not have heard of the new release yet.
+      const served = async () => assert.equal((await visit()).text.trim(), live.note);
+      await (reply ? served() : eventually(served));
     }
     return { run: () => api.post(`${app.path}/publish`, {}), check };
   };
