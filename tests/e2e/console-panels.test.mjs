@@ -1,7 +1,7 @@
 // The workspace's panes, in Chromium.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { look, openConsole } from '../lib/console.mjs';
+import { focusReturned, look, openConsole } from '../lib/console.mjs';
 import {
   api, createApp, createGitCredential, createRepository, eventually, exec, request, sh, startApp,
 } from '../lib/index.mjs';
@@ -70,6 +70,7 @@ test('the panes of a workspace', async (t) => {
     await choose('File actions', 'Rename or move');
     await submit(page, { Path: 'notes/plan é.md' }, 'Rename');
     assert.equal(await inApp('ls notes'), 'plan é.md');
+    await item('plan é.md').waitFor();
     await choose('File actions', 'Delete');
     await confirm(page, 'Delete');
     await item('plan é.md').waitFor({ state: 'detached' });
@@ -183,6 +184,7 @@ test('the panes of a workspace', async (t) => {
     await submit(page, {}, 'Save');
     await button('Add secret').click();
     await submit(page, { Name: 'PAY_KEY', Value: 'sk_live_12345', Hosts: 'other.test, internet.test' }, 'Save');
+    await focusReturned(page);
     await page.getByLabel('Memory (MB)').fill('700');
     await button('Save limits').click();
     await text('Saved.').waitFor();
@@ -204,11 +206,11 @@ test('the panes of a workspace', async (t) => {
     await button('Update').click();
     await text(/^Release 2, published/).waitFor();
     await confirm(page, 'Close');
-    assert.equal(await served(), 'second\n');
+    await eventually(async () => assert.equal(await served(), 'second\n'));
     await button('Roll back to release 1').click();
     await confirm(page, 'Roll back');
     await row('Release 1').getByText('Live').waitFor();
-    assert.match(await served(), /Welcome/);
+    await eventually(async () => assert.match(await served(), /Welcome/));
 
     await button('Add domain').click();
     await submit(page, { Domain: 'shop.owned.test' }, 'Add');

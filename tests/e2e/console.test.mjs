@@ -3,8 +3,8 @@ import assert from 'node:assert/strict';
 import { before, test } from 'node:test';
 import { gunzipSync } from 'node:zlib';
 import {
-  CONSOLE, PASSWORD, PHONE, api, createApp, createLogin, createRepository, createTenant, createThread, eventually, look, modelRequests,
-  open, openConsole, preview, request, restartStack, sh, startApp, startTask, toyAgentSettings,
+  CONSOLE, PASSWORD, PHONE, api, createApp, createLogin, createRepository, createTenant, createThread, eventually, focusReturned, look,
+  modelRequests, open, openConsole, preview, request, restartStack, sh, startApp, startTask, toyAgentSettings,
 } from '../lib/index.mjs';
 
 const { EDGE, MODEL_URL, MODEL_KEY } = process.env;
@@ -19,12 +19,14 @@ const lastTurn = (page) => page.getByRole('article').last();
 const visit = (url) => request(EDGE, new URL(url).pathname + new URL(url).search, { headers: { host: new URL(url).host } });
 
 async function prompt(page, text) {
+  await focusReturned(page);
   await page.getByLabel('Prompt', { exact: true }).fill(text);
   await page.keyboard.press('Enter');
   await page.waitForFunction(() => document.querySelector('textarea[aria-label=Prompt]')?.value === '');
 }
 
 async function choose(page, menu, item) {
+  await focusReturned(page);
   await button(page, menu).click();
   await page.getByRole('menu').getByText(item, { exact: true }).click();
 }
@@ -311,6 +313,7 @@ test('the home page', async (t) => {
 
   await t.test('an app is renamed, found and, after a question, deleted', async () => {
     await choose(page, /^Actions for/, 'Rename');
+    await focusReturned(page);
     await page.getByRole('dialog').getByLabel('Name').fill('Diary');
     await page.keyboard.press('Enter');
     await page.getByRole('link', { name: 'Diary' }).waitFor();

@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import { createRequire } from 'node:module';
 import { createLogin } from './accounts.mjs';
 import { openPage } from './browser.mjs';
+import { eventually } from './eventually.mjs';
 
 export const CONSOLE = 'http://console.localhost';
 export const DESKTOP = { width: 1440, height: 900 };
@@ -44,6 +45,9 @@ export async function assertAccessible(page, name = page.url()) {
   assert.deepEqual(found, []);
 }
 
+/** A menu or dialog that has closed gives the focus back from a timer, which would take it from what is typed next. */
+export const focusReturned = (page) => page.evaluate(() => new Promise((resolve) => setTimeout(resolve)));
+
 const painted = (page) => page.evaluate(() => new Promise((resolve) => requestAnimationFrame(() => requestAnimationFrame(resolve))));
 
 async function photograph(page, name) {
@@ -65,7 +69,10 @@ async function photograph(page, name) {
 /** Checks the screen as it is. With CONSOLE_SHOTS, it also saves pictures in that folder: both widths, both themes. */
 export async function look(page, name) {
   if (process.env.CONSOLE_SHOTS) await photograph(page, name);
-  await assertAccessible(page, name);
-  const excess = await page.evaluate(() => document.documentElement.scrollWidth - innerWidth);
-  assert.ok(excess <= 0, `${name} is ${excess}px wider than the window`);
+  // A live screen can change in the middle of a check.
+  await eventually(async () => {
+    await assertAccessible(page, name);
+    const excess = await page.evaluate(() => document.documentElement.scrollWidth - innerWidth);
+    assert.ok(excess <= 0, `${name} is ${excess}px wider than the window`);
+  }, { timeout: 10_000 });
 }

@@ -1,5 +1,6 @@
 // The console's controls, by the names that people see.
 import assert from 'node:assert/strict';
+import { focusReturned } from '../../lib/console.mjs';
 
 export function controls(page) {
   const button = (name) => page.getByRole('button', { name, exact: true });
@@ -17,6 +18,7 @@ export function controls(page) {
 /** Fills the open dialog's fields by label and presses `action`. It must close, or show `refusal` if that is given. */
 export async function submit(page, fields, action, refusal) {
   const dialog = await page.getByRole('dialog').elementHandle();
+  await focusReturned(page);
   for (const [label, value] of Object.entries(fields)) await page.getByRole('dialog').getByLabel(label, { exact: true }).fill(value);
   await page.getByRole('dialog').getByRole('button', { name: action, exact: true }).click();
   if (refusal) assert.match(await page.getByRole('dialog').getByRole('alert').textContent(), refusal);
