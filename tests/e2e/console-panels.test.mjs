@@ -65,6 +65,8 @@ test('the panes of a workspace', async (t) => {
 
     await choose('File actions', 'New file');
     await submit(page, { Path: 'src/cart.js' }, 'Create', /already exists/);
+    await page.mouse.click(5, 5);
+    assert.equal(await page.getByLabel('Path', { exact: true }).inputValue(), 'src/cart.js');
     await submit(page, { Path: `notes/${MARKUP}.md` }, 'Create');
     await item(MARKUP).waitFor();
     await choose('File actions', 'Rename or move');

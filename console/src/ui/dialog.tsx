@@ -9,12 +9,14 @@ interface DialogProps {
   title: string;
   description?: ReactNode;
   wide?: boolean;
+  /** A stray click beside it must not lose what was typed. */
+  holdsInput?: boolean;
   onClose: () => void;
   children: ReactNode;
 }
 
 /** Open for as long as it is rendered. */
-export function Dialog({ title, description, wide, onClose, children }: DialogProps): ReactNode {
+export function Dialog({ title, description, wide, holdsInput, onClose, children }: DialogProps): ReactNode {
   const [opener] = useState(document.activeElement);
   return (
     <Radix.Root open onOpenChange={onClose}>
@@ -22,6 +24,7 @@ export function Dialog({ title, description, wide, onClose, children }: DialogPr
         <Radix.Overlay className="fixed inset-0 z-40 grid items-end justify-items-center overflow-y-auto bg-black/45 p-3 sm:items-center">
           <Radix.Content
             {...(!description && { 'aria-describedby': undefined })}
+            onInteractOutside={(event) => holdsInput && event.preventDefault()}
             onCloseAutoFocus={() => opener instanceof HTMLElement && opener.focus()}
             className={clsx(
               'floating relative flex w-full min-w-0 flex-col gap-4 rounded-2xl p-5',
