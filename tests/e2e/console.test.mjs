@@ -127,8 +127,10 @@ test('from the login through prompt, preview, edit, review comment, terminal and
   await look(page, 'home');
   assert.deepEqual([...hosts], [CONSOLE]);
 
+  await page.getByLabel('Prompt', { exact: true }).fill('a private idea');
   await choose(page, 'Account', 'Log out');
   await page.getByRole('heading', { name: 'Log in to sandboxd' }).waitFor();
+  await page.waitForFunction(() => sessionStorage.length === 0);
   await page.goto(`http://s-${id.toLowerCase()}-3000.preview.localhost/deep?a=1`);
   await page.getByRole('link', { name: 'Log in' }).click();
   await logIn(page, name);

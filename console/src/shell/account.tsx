@@ -27,6 +27,8 @@ export function AccountMenu(): ReactNode {
   const logOut = useAction(async () => {
     await client.POST('/v1/auth/logout');
     localStorage.removeItem(LOGIN_KEY);
+    // Unsent prompts are not for whoever logs in next.
+    sessionStorage.clear();
     actFor(null);
   });
 
