@@ -1,5 +1,5 @@
 import { ApiError, createClient, type paths } from '@sandboxd/client';
-import { QueryClient } from '@tanstack/react-query';
+import { QueryClient, type Query } from '@tanstack/react-query';
 import createHooks from 'openapi-react-query';
 
 export { ApiError, data, type Schemas } from '@sandboxd/client';
@@ -53,14 +53,19 @@ export const queries = new QueryClient({
 });
 
 /** Fetches again what was got from this route and those below it; with `id`, only for that app or sandbox. */
-export function refresh(route: string, id?: string): Promise<void> {
-  return queries.invalidateQueries({
-    predicate: ({ queryKey }) => {
-      const [, path, init] = queryKey as [unknown, unknown, { params?: { path?: { id?: string } } }?];
-      if (typeof path !== 'string' || (path !== route && !path.startsWith(`${route}/`))) return false;
-      return id === undefined || init?.params?.path?.id === id;
-    },
-  });
+export async function refresh(route: string, id?: string): Promise<void> {
+  function predicate({ queryKey }: Query): boolean {
+    const [, path, init] = queryKey as [unknown, unknown, { params?: { path?: { id?: string } } }?];
+    if (typeof path !== 'string' || (path !== route && !path.startsWith(`${route}/`))) return false;
+    return id === undefined || init?.params?.path?.id === id;
+  }
+  // Invalidation only waits for a first fetch that is under way, and that may have read the state before the change.
+  const early = queries
+    .getQueryCache()
+    .findAll({ predicate, fetchStatus: 'fetching' })
+    .filter(({ state }) => state.data === undefined);
+  await queries.invalidateQueries({ predicate });
+  if (early.length > 0) await queries.invalidateQueries({ predicate: (query) => early.includes(query) });
 }
 
 /** The `init` of a route whose only parameter is `{id}`. */

@@ -47,7 +47,12 @@ export function useApp(id: string): UseQueryResult<App | null> {
   });
 }
 
+let reloads = 0;
+/** For each app, the number of the reload that is shown. */
+const shown = new Map<string, number>();
+
 export async function reloadApp(id: string): Promise<void> {
+  const number = ++reloads;
   const app = await fetchApp(id);
   // A fetch that began earlier would put back what it saw.
   await Promise.all(
@@ -55,6 +60,8 @@ export async function reloadApp(id: string): Promise<void> {
       .filter((queryKey) => queries.isFetching({ queryKey }))
       .map((queryKey) => queries.cancelQueries({ queryKey }).then(() => queries.refetchQueries({ queryKey }))),
   );
+  if (number < (shown.get(id) ?? 0)) return;
+  shown.set(id, number);
   queries.setQueryData(keyOf(id), app);
   queries.setQueryData<App[]>(LIST_KEY, (apps) => {
     if (!app) return apps?.filter((other) => other.id !== id);
