@@ -15,14 +15,14 @@ export class ApiError extends Error {
 }
 
 interface ErrorBody {
-  error?: string | { code: string; message: string; retryable: boolean; conflicts?: string[] };
+  error?: string | { code: string; message: string; retryable: boolean; conflicts?: string[] } | null;
 }
 
 /** The unversioned routes give only a message, and a proxy in front of the server no JSON at all. */
 export async function errorFrom(response: Response): Promise<ApiError> {
   const { status } = response;
   const error = ((await response.json().catch(() => null)) as ErrorBody | null)?.error;
-  if (typeof error === 'object')
+  if (error && typeof error === 'object')
     return new ApiError(error.message, status, error.code, error.retryable, error.conflicts);
   return new ApiError(error ?? `the server answered with status ${status}`, status, 'http_error', status >= 500);
 }
