@@ -113,21 +113,21 @@ static char *own_file(const Agent *agent, const char *name)
     return g_build_filename(g_get_user_config_dir(), "sbx", agent->name, name, NULL);
 }
 
-/* Returns what had been installed, or NULL. */
+/* The changes, not yet written, that undo what is installed. */
 static SettingsFiles *take_back(const Agent *agent)
 {
     g_autofree char *record = own_file(agent, "installed.json");
     g_autofree char *text = read_file(record);
     g_autoptr(GError) error = NULL;
+    SettingsFiles *files = cJSON_CreateArray();
 
     if (!text)
-        return NULL;
+        return files;
 
-    SettingsFiles *files = json_parse(text, strlen(text), &error);
-    if (!files)
+    g_autoptr(cJSON) earlier = json_parse(text, strlen(text), &error);
+    if (!earlier)
         die("%s: %s", record, error->message);
-    settings_revert(files);
-    unlink(record);
+    settings_revert(files, earlier);
     return files;
 }
 
@@ -153,9 +153,8 @@ static int install(const Args *args)
     /* A script, since an agent that found a dangling link would fall back to the host's shell. */
     g_autofree char *script =
         g_strdup_printf("#!/bin/sh\nexec %s agent-shell %s \"$@\"\n", self, agent->name);
-    g_autoptr(cJSON) files = cJSON_CreateArray();
+    g_autoptr(cJSON) files = take_back(agent);
 
-    cJSON_Delete(take_back(agent));
     agent->configure(files, agent->takes_shell ? shell : args->self);
     if (agent->takes_shell)
         write_file(shell, script, 0700);
@@ -185,11 +184,15 @@ static int uninstall(const Args *args)
     g_autoptr(cJSON) files = take_back(agent);
     g_autofree char *shell = own_file(agent, "bash");
     g_autofree char *folder = own_file(agent, NULL);
+    g_autofree char *record = own_file(agent, "installed.json");
 
+    settings_write(files);
+    unlink(record);
     unlink(shell);
     rmdir(folder);
-    return report(files, files ? "From its next start, the agent runs its shell commands on this machine."
-                               : "It was not installed.");
+    return report(files, files->child
+                             ? "From its next start, the agent runs its shell commands on this machine."
+                             : "It was not installed.");
 }
 
 const Command UNINSTALL_COMMAND = {

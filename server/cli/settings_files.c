@@ -134,6 +134,17 @@ void settings_write(const SettingsFiles *files)
     cJSON_ArrayForEach (file, files)
         if (json_item(file, "changes")->child)
             write_file(json_string(file, "path"), json_string(file, "text"), 0600);
+    /* Last, so that old settings hold until the new ones do. */
+    cJSON_ArrayForEach (file, files) {
+        const char *path = json_string(file, "path");
+
+        if (json_item(file, "changes")->child || !json_bool(file, "reverted"))
+            continue;
+        if (json_string(file, "original"))
+            write_file(path, json_string(file, "original"), 0600);
+        else if (unlink(path) != 0)
+            die_errno("remove %s", path);
+    }
 }
 
 static void revert_change(const char *path, GString *text, const cJSON *entry)
@@ -160,29 +171,32 @@ static void revert_change(const char *path, GString *text, const cJSON *entry)
     }
 }
 
-static void revert_file(const cJSON *file)
+static void revert_file(SettingsFiles *files, const cJSON *earlier)
 {
-    const char *path = text_of(file, "path");
-    const cJSON *changes = json_item(file, "changes");
-    g_autofree char *now = cJSON_GetArraySize(changes) ? read_file(path) : NULL;
+    const char *path = text_of(earlier, "path");
+    cJSON *file = open_file(files, path);
+    const char *now = json_string(file, "original");
+    const char *reverted = json_string(earlier, "original");
     g_autoptr(GString) text = g_string_new(now);
     const cJSON *entry = NULL;
 
     if (!now)
         return;
-    if (!str_equal(now, json_string(file, "text"))) {
-        cJSON_ArrayForEach (entry, changes)
+    if (!str_equal(now, json_string(earlier, "text"))) {
+        cJSON_ArrayForEach (entry, json_item(earlier, "changes"))
             revert_change(path, text, entry);
-        write_file(path, text->str, 0600);
-    } else if (json_string(file, "original")) {
-        write_file(path, json_string(file, "original"), 0600);
-    } else if (unlink(path) != 0) {
-        die_errno("remove %s", path);
+        reverted = text->str;
     }
+    json_set(file, "original", reverted ? cJSON_CreateString(reverted) : NULL);
+    json_set(file, "text", cJSON_CreateString(reverted ?: ""));
+    json_add_bool(file, "reverted", true);
 }
 
-void settings_revert(const SettingsFiles *files)
+void settings_revert(SettingsFiles *files, const SettingsFiles *earlier)
 {
-    for (int i = cJSON_GetArraySize(files); i-- > 0;)
-        revert_file(cJSON_GetArrayItem(files, i));
+    const cJSON *file = NULL;
+
+    cJSON_ArrayForEach (file, earlier)
+        if (cJSON_GetArraySize(json_item(file, "changes")))
+            revert_file(files, file);
 }

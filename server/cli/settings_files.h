@@ -16,9 +16,10 @@ void settings_set(SettingsFiles *files, const char *path, const char *const *key
 int settings_append(SettingsFiles *files, const char *path, const char *const *keys, const cJSON *item);
 void settings_write(const SettingsFiles *files);
 
-/* A file that is as it was written gets its old bytes back. In one that was edited since, each setting that
- * still has our value gets its old one. */
-void settings_revert(const SettingsFiles *files);
+/* Begins the empty `files` by taking back `earlier`; it writes nothing. A file that is as it was written gets
+ * its old bytes back. In one that was edited since, each setting that still has our value gets its old one.
+ */
+void settings_revert(SettingsFiles *files, const SettingsFiles *earlier);
 
 /* Whole or not at all. A symlink is followed, and a file that exists keeps its mode. */
 void write_file(const char *path, const char *text, int mode);

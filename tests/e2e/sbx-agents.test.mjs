@@ -1,6 +1,6 @@
 // The real agents, run on the host with a scratch home, after `sbx install`.
 import assert from 'node:assert/strict';
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { before, test } from 'node:test';
 import { containerOf, createSandbox, modelRequests, sh } from '../lib/index.mjs';
@@ -133,4 +133,21 @@ test('settings that cannot be understood are left as they are', async () => {
   write(AGENTS.codex.file, 'model = "gpt-5.5"\nbroken = "\n');
   await fails(['install', 'codex'], 1, /config\.toml: line 2/);
   assert.equal(read(`${home}/.codex/hooks.json`), hooks);
+});
+
+test('an install that fails leaves the earlier one in force', async () => {
+  const { file, settings } = AGENTS.opencode;
+  const plain = file.replace(/c$/, '');
+  rmSync(file);
+  await ok(['install', 'opencode']);
+  const installed = read(plain);
+
+  write(file, '{ "broken');
+  await fails(['install', 'opencode'], 1, /opencode\.jsonc/);
+  assert.equal(read(plain), installed);
+
+  write(file, settings);
+  await ok(['install', 'opencode']);
+  assert.match(read(file), /sbx\/opencode\/bash/);
+  assert.ok(!existsSync(plain));
 });
