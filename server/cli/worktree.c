@@ -170,6 +170,7 @@ static char *find_or_create(const Repository *repository, const cJSON *mounts, b
     json_add_string(project, "id", label);
     json_add_string(project, "user_id", owner);
     json_add_string(fields, "template", "blank");
+    json_add_string(fields, "visibility", "private"); /* a dev server serves the user's own disk */
     json_add(fields, "mounts", json_copy(mounts));
 
     g_autoptr(cJSON) sandbox = api_call("POST", fields, SANDBOXES);

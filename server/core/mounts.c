@@ -1,14 +1,18 @@
 #include "core/mounts.h"
 
+#include "core/guest.h"
 #include "core/lifecycle.h"
 #include "core/reconcile.h"
 #include "lib/env.h"
 #include "lib/paths.h"
 #include "lib/wire.h"
 
+#include <fcntl.h>
+#include <linux/openat2.h>
 #include <stdlib.h>
 #include <sys/inotify.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 
 #define ROOTS_VARIABLE "SANDBOXD_MOUNT_ROOTS"
 #define MAX_MOUNTS 64
@@ -113,10 +117,19 @@ static bool watch(const char *path, GError **error)
            FAIL_ERRNO(error, "watch '%s'", folder);
 }
 
+/* In one step, since any part of the path may have become a symlink since it was checked. */
+static bool identify(const char *path, struct statx *status, GError **error)
+{
+    struct open_how how = {.flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_NO_SYMLINKS};
+    autoclose int fd = (int)syscall(SYS_openat2, AT_FDCWD, path, &how, sizeof how);
+
+    return (fd >= 0 && statx(fd, "", AT_EMPTY_PATH, STATX_BASIC_STATS, status) == 0) ||
+           FAIL_ERRNO(error, "open '%s' without following symlinks", path);
+}
+
 bool mounts_prepare(SandboxRecord *record, InstanceSpec *spec, GError **error)
 {
     cJSON *mount = NULL;
-    struct stat first;
 
     if (!record->mounts)
         return true;
@@ -124,18 +137,52 @@ bool mounts_prepare(SandboxRecord *record, InstanceSpec *spec, GError **error)
         return false;
     cJSON_ArrayForEach (mount, record->mounts) {
         const char *path = json_string(mount, "path");
+        struct statx status = {0};
 
-        if (!check_path(path, error) || !watch(path, error))
+        if (!check_path(path, error) || !watch(path, error) || !identify(path, &status, error))
             return false;
 
         g_autofree char *file = file_identity(path);
+        g_autofree char *inode =
+            g_strdup_printf(INODE_FORMAT, status.stx_dev_major, status.stx_dev_minor, status.stx_ino);
         json_set(mount, "file", cJSON_CreateString(file));
+        json_set(mount, "inode", cJSON_CreateString(inode));
+        if (mount == record->mounts->child)
+            spec->mount_user = (HostUser){status.stx_uid, status.stx_gid};
     }
-    if (stat(json_string(record->mounts->child, "path"), &first) != 0)
-        return FAIL_ERRNO(error, "find the owner of the first mount");
     spec->mounts = record->mounts;
-    spec->mount_user = (HostUser){first.st_uid, first.st_gid};
     return true;
+}
+
+static void on_described(void *data, const cJSON *description, const GError *error)
+{
+    g_autoptr(GError) failure =
+        json_int(json_item(description, "State"), "ExitCode") == EXIT_WRONG_MOUNT
+            ? error_new(
+                  ERROR_CONFLICT,
+                  "a mounted path was replaced while the sandbox started, so nothing ran in it; try again")
+            : error_new(ERROR_SANDBOX_UNAVAILABLE, "the sandbox did not answer after its start");
+
+    transition_next(data, failure);
+}
+
+static void on_configured(void *data, const GError *error)
+{
+    Transition *transition = data;
+
+    if (error_is(error, ERROR_SANDBOX_UNAVAILABLE))
+        transition->pending = runtime->describe(transition->sandbox->record.id, on_described, transition);
+    else
+        transition_next(transition, error);
+}
+
+Call *step_confirm_mounts(Transition *transition, GError **error)
+{
+    Sandbox *sandbox = transition->sandbox;
+
+    return sandbox->record.mounts && sandbox->record.state != SANDBOX_PAUSED
+               ? guest_configure(sandbox, on_configured, transition)
+               : NULL;
 }
 
 cJSON *mounts_to_json(const SandboxRecord *record)
@@ -143,8 +190,10 @@ cJSON *mounts_to_json(const SandboxRecord *record)
     cJSON *mounts = json_copy(record->mounts);
     cJSON *mount = NULL;
 
-    cJSON_ArrayForEach (mount, mounts)
+    cJSON_ArrayForEach (mount, mounts) {
         json_set(mount, "file", NULL);
+        json_set(mount, "inode", NULL);
+    }
     return mounts;
 }
 

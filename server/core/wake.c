@@ -202,6 +202,7 @@ static const Plan WAKE = {
                                step_start,
                                step_note_live,
                                step_claim_address,
+                               step_confirm_mounts,
                                step_configure_guest,
                                step_import_repositories,
                                NULL},

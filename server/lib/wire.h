@@ -11,6 +11,11 @@
 #define SUDO_FOLDER GUEST_MOUNT "/current/bin"
 /* Set by the launcher in a sandbox that has the root profile. */
 #define ROOT_PROFILE_VARIABLE "SANDBOXD_ROOT"
+/* The launcher's option, followed by each mounted path of the host and its device and inode in this format.
+ * If another file is mounted there, the launcher exits with this status. */
+#define MOUNTS_OPTION "--mounts"
+#define INODE_FORMAT "%u:%u:%llu"
+#define EXIT_WRONG_MOUNT 78
 /* The guest's PATH, for login shells, whose /etc/profile resets theirs. */
 #define PATH_VARIABLE "SANDBOXD_PATH"
 /* In a home; see runtime/system_folder.h. */

@@ -187,6 +187,21 @@ static void add_process(cJSON *body, const InstanceSpec *spec)
     add_list_of_one(cJSON_AddObjectToObject(body, "Healthcheck"), "Test", "NONE");
 }
 
+/* A runtime with a kernel of its own, such as gVisor, numbers files in its own way. */
+static void add_mount_check(cJSON *body, const InstanceSpec *spec)
+{
+    const char *oci_runtime = spec->oci_runtime ?: docker.oci_runtime;
+    const cJSON *mount = NULL;
+
+    if (oci_runtime && !str_equal(oci_runtime, "runc") && !str_equal(oci_runtime, "crun"))
+        return;
+    add_list_of_one(body, "Cmd", MOUNTS_OPTION);
+    cJSON_ArrayForEach (mount, spec->mounts) {
+        json_add_string(json_item(body, "Cmd"), NULL, json_string(mount, "path"));
+        json_add_string(json_item(body, "Cmd"), NULL, json_string(mount, "inode"));
+    }
+}
+
 /* Files must belong to the same user on both sides, so the engine's remapping is off. */
 static void add_host_mounts(cJSON *body, cJSON *host, const InstanceSpec *spec)
 {
@@ -199,6 +214,7 @@ static void add_host_mounts(cJSON *body, cJSON *host, const InstanceSpec *spec)
         blueprint_add_bind(mounts, json_string(mount, "path"), json_string(mount, "path"),
                            json_bool(mount, "read_only"));
     blueprint_add_bind(mounts, passwd, "/etc/passwd", true);
+    add_mount_check(body, spec);
     json_set(body, "User", cJSON_CreateString(user));
     json_set(host, "UsernsMode", cJSON_CreateString("host"));
 }

@@ -1,5 +1,6 @@
 /* The first program of every sandbox. It adds one seccomp filter to the engine's own and becomes the guest.
- * It is linked statically, so nothing from the sandbox's image runs before the filter is in place.
+ * It is linked statically, so nothing from the sandbox's image runs before the filter is in place
+ * and the mounts from the host are checked.
  *
  * Any user can make a btrfs subvolume inside a home, and that would have no quota and be missing from
  * snapshots. The filter refuses btrfs's ioctls, except the ones that share data between files. */
@@ -133,12 +134,30 @@ static bool has_root_profile(void)
     return getuid() == 0 && prctl(PR_CAPBSET_READ, CAP_SETUID) == 1;
 }
 
+/* The engine follows symlinks, and a sandbox that can write a folder above the path could have put one there.
+ * If that is gone again, a mount above may show the right file, while the wrong one is mounted elsewhere. */
+static bool is_mounted(const char *path, const char *inode)
+{
+    struct statx status;
+    char found[64];
+
+    if (statx(AT_FDCWD, path, AT_SYMLINK_NOFOLLOW, STATX_INO, &status) != 0)
+        return false;
+    (void)snprintf(found, sizeof found, INODE_FORMAT, status.stx_dev_major, status.stx_dev_minor,
+                   status.stx_ino);
+    return status.stx_attributes & STATX_ATTR_MOUNT_ROOT && strcmp(found, inode) == 0;
+}
+
 int main(int argc, char **argv)
 {
     char self[PATH_MAX];
 
     if (argc > 1 && strcmp(argv[1], "--list-folders") == 0)
         return list_top_folders();
+    if (argc > 1 && strcmp(argv[1], MOUNTS_OPTION) == 0)
+        for (int i = 2; i + 1 < argc; i += 2)
+            if (!is_mounted(argv[i], argv[i + 1]))
+                return EXIT_WRONG_MOUNT;
     /* The real path, so that an upgrade at this moment cannot mix two versions' files. */
     if (argc > 0 && install_filter() == 0 && (!has_root_profile() || become_capable_user()) &&
         realpath(argv[0], self)) {

@@ -35,7 +35,7 @@ typedef struct {
     const char *data_volume; /* an existing one to mount at DATA_MOUNT, or NULL */
     Limits limits;
     EgressMode egress;
-    const cJSON *mounts;     /* NULL, or {path, read_only} of the host's paths to show at the same place */
+    const cJSON *mounts;     /* NULL, or {path, read_only, inode} of host paths to show at the same place */
     HostUser mount_user;     /* with mounts, whom the sandbox runs as */
     const char *oci_runtime; /* NULL for the installation's */
     /* Both need has_system_folder. With a key the instance has the root profile, and keeps its changes to the

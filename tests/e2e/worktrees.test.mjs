@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { randomBytes } from 'node:crypto';
-import { appendFileSync, existsSync, mkdirSync, readFileSync, rmSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
+import { appendFileSync, existsSync, mkdirSync, readFileSync, renameSync, rmSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { before, test } from 'node:test';
-import { api, createLogin, eventually, exec, otherTenant, preview, run } from '../lib/index.mjs';
+import { api, containerOf, createLogin, docker, eventually, exec, otherTenant, preview, run } from '../lib/index.mjs';
 import { SERVER_DOWN, allSandboxes, fails, git, json, ok, output, repository, sandboxOf, sbx, scratch, start } from './sbx/program.mjs';
 
 let main, linked;
@@ -105,8 +105,11 @@ test('two worktrees both serve port 3000, each at its own URL', async (t) => {
   }
   for (const cwd of [main, linked]) {
     const { id, preview_urls: urls } = await sandboxOf(cwd);
-    assert.equal(await ok(['open', '--print'], { cwd }), urls[3000]);
-    assert.equal((await preview(id)).text, cwd);
+    const entry = new URL(await ok(['open', '--print'], { cwd }));
+    assert.equal(entry.origin, new URL(urls[3000]).origin);
+    assert.equal((await preview(id)).status, 401);
+    const { body: access } = await api.post(`/v1/sandboxes/${id}/preview-access`, {});
+    assert.equal((await preview(id, '/', { headers: { 'x-sandboxd-preview-token': access.token } })).text, cwd);
   }
 });
 
@@ -206,4 +209,38 @@ test("mounts are the operator's alone, and only real paths under a root", async 
   symlinkSync(main, swapped);
   await eventually(async () => (await sandboxOf(swapped)).sleep === 'stopped');
   assert.match((await api.post(`/v1/sandboxes/${sandbox.id}/start`, {}, { expect: 400 })).body.error.message, /real path/);
+});
+
+test('a folder swapped between the check and the mount starts nothing', async () => {
+  const [path, aside, other] = ['nested', 'nested-aside', 'not-granted'].map((name) => `${scratch}/${name}`);
+  for (const folder of [path, other]) mkdirSync(folder);
+  writeFileSync(`${path}/own`, '');
+  const { body: { id } } = await api.post('/v1/sandboxes', { template: 'blank', mounts: [{ path }] }, { expect: 201 });
+  const call = (action, options) => api.post(`/v1/sandboxes/${id}/${action}`, {}, options);
+  const swap = () => (renameSync(path, aside), symlinkSync(other, path));
+  const restore = () => (rmSync(path), renameSync(aside, path));
+
+  // The engine's part alone, with the container that the server made after its check.
+  const { Id } = await containerOf(id);
+  await call('stop', { expect: 200 });
+  swap();
+  await assert.rejects(docker('start', '--attach', Id), { code: 78 });
+  restore();
+
+  // The server writes the owner's passwd file between its check and the engine's start. A late swap is tried again.
+  let owner = 4400;
+  const refusal = await eventually(async () => {
+    await call('stop', { expect: 200 });
+    await run('chown', `${++owner}:${owner}`, path);
+    const started = call('start');
+    await eventually(() => existsSync(`${process.env.DATA_DIR}/guest/passwd-${owner}-${owner}`), { interval: 1 });
+    swap();
+    const reply = await started;
+    restore();
+    return reply.status === 409 && reply;
+  }, { timeout: 120_000 });
+  assert.match(refusal.body.error.message, /replaced while the sandbox started/);
+
+  await call('start', { expect: 200 });
+  assert.equal((await exec(id, ['ls', path])).stdout, 'own\n');
 });
