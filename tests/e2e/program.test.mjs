@@ -58,7 +58,7 @@ test('a bad setting is refused by name', async () => {
     HTTP_PORT: '0',
   };
   for (const [name, value] of Object.entries(bad)) {
-    const output = await inServer('sandboxd check-config', { [name]: value });
+    const output = await inServer('sandboxd check-config', { SANDBOXD_ENV_FILE: '', [name]: value });
     assert.match(output, new RegExp(`${name}.*\nexit 1$`));
     assert.doesNotMatch(output, /sk_bare_token|c2hvcnQ/);
   }
