@@ -38,16 +38,23 @@ function withEngine(...command) {
 }
 
 /** Runs a command and a preview, which wakes the sandbox from a pause and from a stop. */
-async function assertWorks(id, owner = api) {
+async function assertWorks(id, owner = api, visit = preview) {
   assert.equal(await posixSh(id, 'id -u', owner), '1000');
   await writeFiles(id, SITE, owner);
   await eventually(async () => (await preview(id)).text === 'served');
   for (const action of ['pause', 'stop']) {
     await act(id, action, owner);
-    assert.equal((await preview(id)).text, 'served', `after a ${action}`);
+    assert.equal((await visit(id)).text, 'served', `after a ${action}`);
   }
   assert.ok((await owner.get(`/v1/sandboxes/${id}/stats`, { expect: 200 })).body.memory_bytes > 0);
 }
+
+// Under Debian 12's gVisor, busybox's httpd hangs up on a request that comes some milliseconds after its connection.
+const previewPastHangUps = (id) =>
+  eventually(async () => {
+    const reply = await preview(id);
+    return !/^The app failed: it closed/.test(reply.text) && reply;
+  });
 
 describe('gVisor', () => {
   withEngine('docker');
@@ -56,7 +63,7 @@ describe('gVisor', () => {
     await api.patch('/v1/tenants/other', { policy: { runtime: 'runsc', root_profile: true } }, { expect: 200 });
     const { id } = await createSandbox(t, {}, otherTenant);
     assert.equal(await isGvisor(id, otherTenant), true);
-    await assertWorks(id, otherTenant);
+    await assertWorks(id, otherTenant, previewPastHangUps);
     assert.equal(await isGvisor((await createSandbox(t)).id), false);
 
     await changeEnvironment(id, { profile: 'root' }, { owner: otherTenant });
