@@ -50,7 +50,7 @@ typedef struct {
     /* The rest are optional. */
     /* The request is about to be sent, unless this answers it. `tunnel_answer` may be NULL. */
     void (*on_connected)(void *data, const Head *tunnel_answer);
-    /* Body bytes without chunk framing; after an upgrade, all bytes. */
+    /* After relay_mark_endless, body bytes without chunk framing; after an upgrade, all bytes. */
     void (*on_bytes)(void *data, RelayDirection direction, const char *bytes, size_t length);
     /* Appends to `out` what the client gets for these bytes of the response's body. A length of 0 marks the
      * end, by which it must have appended as many as it was given, unless relay_resize_response was called.

@@ -177,7 +177,7 @@ void exchange_time_out(Exchange *exchange)
 
 static void observe(Exchange *exchange, RelayDirection direction, const char *bytes, size_t length)
 {
-    if (exchange->now.handler->on_bytes)
+    if (exchange->now.endless && exchange->now.handler->on_bytes)
         exchange->now.handler->on_bytes(exchange->now.data, direction, bytes, length);
 }
 
@@ -364,6 +364,31 @@ static void finish(Exchange *exchange)
     connection_enter(exchange, PHASE_FINISHED);
 }
 
+static void end_bypass(Exchange *exchange)
+{
+    RelaySocket *upstream = exchange->upstream;
+
+    if (upstream->bypass.moved)
+        message_skip_body(&exchange->response, upstream->bypass.moved);
+    upstream->bypass.left = upstream->bypass.moved = 0;
+}
+
+/* A large body that nobody looks at need not be copied. Its last byte is read, and any surplus with it. */
+static void offer_bypass(Exchange *exchange)
+{
+    Message *response = &exchange->response;
+    RelaySocket *upstream = exchange->upstream;
+
+    if (!response->has_head || response->complete || response->head.body != BODY_SIZED || upstream->in->len ||
+        upstream->tls || exchange->client->tls || exchange->now.endless ||
+        exchange->now.handler->filter_response)
+        return;
+
+    uint64_t left = message_skip_body(response, 0);
+    upstream->bypass.to = exchange->client;
+    upstream->bypass.left = left > SOCKET_BUFFER_BYTES ? left - 1 : 0;
+}
+
 static void receive_response(Exchange *exchange)
 {
     Message *response = &exchange->response;
@@ -468,8 +493,12 @@ void exchange_step(Exchange *exchange)
         break;
     case PHASE_RELAYING:
         send_request_body(exchange);
+        if (exchange->phase != PHASE_RELAYING)
+            break;
+        end_bypass(exchange);
+        receive_response(exchange);
         if (exchange->phase == PHASE_RELAYING)
-            receive_response(exchange);
+            offer_bypass(exchange);
         break;
     case PHASE_TUNNEL:
         step_tunnel(exchange);

@@ -273,6 +273,12 @@ bool message_read_body(Message *message, GString *in, BodyFn *on_body, void *dat
     return message->complete || parse(message, in, error);
 }
 
+uint64_t message_skip_body(Message *message, uint64_t bytes)
+{
+    g_assert(message->head.body == BODY_SIZED && bytes < message->parser.content_length);
+    return message->parser.content_length -= bytes;
+}
+
 void message_begin(Message *message, enum http_parser_type type, bool bodiless)
 {
     if (message->text && message->text->allocated_len > KEPT_TEXT_BYTES)

@@ -85,3 +85,6 @@ void message_clear(Message *message);
  * Errors are ERROR_INVALID or ERROR_TOO_LARGE. Trailers are dropped. */
 bool message_read_head(Message *message, GString *in, GError **error);
 bool message_read_body(Message *message, GString *in, BodyFn *on_body, void *data, GError **error);
+/* Counts bytes of a BODY_SIZED that went by unread, which cannot include its last. Returns how many are left.
+ */
+uint64_t message_skip_body(Message *message, uint64_t bytes);

@@ -3,6 +3,7 @@
 #include "lib/net.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <openssl/err.h>
@@ -10,6 +11,7 @@
 #include <sys/socket.h>
 
 #define KEPT_BUFFER_BYTES (8 * KIB)
+#define BYPASS_BYTES (256 * KIB)
 #define PROBE_AFTER_S 60
 #define PROBE_INTERVAL_S 10
 #define POOL_MAX_IDLE 256
@@ -29,20 +31,54 @@ static ssize_t tls_result(SSL *tls, int result)
     return code == SSL_ERROR_ZERO_RETURN ? 0 : -1;
 }
 
-static void on_readable(struct ev_loop *loop, ev_io *watcher, int events)
+static ssize_t receive(RelaySocket *socket)
 {
     /* Larger than a TLS record, so OpenSSL keeps back nothing that epoll would not tell of. */
     static char scratch[SOCKET_BUFFER_BYTES];
-    RelaySocket *socket = watcher->data;
     ssize_t count = socket->tls ? tls_result(socket->tls, SSL_read(socket->tls, scratch, sizeof scratch))
-                                : recv(watcher->fd, scratch, sizeof scratch, 0);
+                                : recv(socket->reader.fd, scratch, sizeof scratch, 0);
+
+    if (count > 0)
+        g_string_append_len(socket->in, scratch, count);
+    return count;
+}
+
+/* All sockets share one pipe, so what the other does not take at once moves on to its `out`. */
+static ssize_t bypass(RelaySocket *socket)
+{
+    static int ends[2] = {-1, -1};
+    RelaySocket *to = socket->bypass.to;
+
+    if (ends[0] < 0) {
+        if (pipe2(ends, O_CLOEXEC | O_NONBLOCK) != 0)
+            return receive(socket);
+        fcntl(ends[0], F_SETPIPE_SZ, (int)BYPASS_BYTES);
+    }
+
+    ssize_t count = splice(socket->reader.fd, NULL, ends[1], NULL, MIN(socket->bypass.left, BYPASS_BYTES), 0);
+    if (count <= 0)
+        return count;
+
+    ssize_t sent = splice(ends[0], NULL, to->writer.fd, NULL, (size_t)count, 0);
+    ssize_t rest = count - MAX(sent, 0);
+    g_string_set_size(to->out, (size_t)rest);
+    if (rest && read(ends[0], to->out->str, (size_t)rest) != rest)
+        g_assert_not_reached();
+    to->active_at = ev_now(EV_DEFAULT);
+    socket->bypass.left -= (uint64_t)count;
+    socket->bypass.moved += (uint64_t)count;
+    return count;
+}
+
+static void on_readable(struct ev_loop *loop, ev_io *watcher, int events)
+{
+    RelaySocket *socket = watcher->data;
+    ssize_t count = socket->bypass.left && !socket->bypass.to->out->len ? bypass(socket) : receive(socket);
 
     if (count < 0 && (errno == EAGAIN || errno == EINTR)) {
         net_drop_queued_error(watcher->fd);
         return;
     }
-    if (count > 0)
-        g_string_append_len(socket->in, scratch, count);
     socket->ended = count <= 0;
     socket->reset = count < 0;
     socket->active_at = ev_now(loop);
@@ -84,7 +120,8 @@ void relay_socket_flush(RelaySocket *socket)
     if (socket->unwritable)
         g_string_truncate(out, 0);
     watch(&socket->writer, out->len);
-    watch(&socket->reader, !socket->ended && socket->in->len < SOCKET_BUFFER_BYTES);
+    watch(&socket->reader, !socket->ended && (socket->bypass.left ? !socket->bypass.to->out->len
+                                                                  : socket->in->len < SOCKET_BUFFER_BYTES));
 }
 
 RelaySocket *relay_socket_new(int fd, SSL *tls, void (*on_change)(void *data), void *data)

@@ -11,7 +11,7 @@
 /* Reading stops while `in` holds this much, and owners add nothing to an `out` that does. */
 #define SOCKET_BUFFER_BYTES (48 * KIB)
 
-typedef struct {
+typedef struct RelaySocket {
     GString *in;
     GString *out;
     bool ended;       /* nothing more will be read */
@@ -21,6 +21,13 @@ typedef struct {
     /* Runs after any of the above changed by itself. It may free the socket. */
     void (*on_change)(void *data);
     void *data;
+    /* This many of the next bytes go to `to` inside the kernel, in place of `in`, which must be empty. Both
+     * sockets are plain. */
+    struct {
+        struct RelaySocket *to;
+        uint64_t left;
+        uint64_t moved;
+    } bypass;
 
     SSL *tls;
     ev_io reader;

@@ -1,5 +1,7 @@
 #include "relay_rig.h"
 
+#include <signal.h>
+
 #define GET "GET / HTTP/1.1\r\nHost: a\r\n\r\n"
 #define FORWARDED_GET "GET / HTTP/1.1\r\n\r\n"
 #define POST "POST / HTTP/1.1\r\nHost: a\r\nContent-Length: 2\r\n\r\n"
@@ -324,6 +326,74 @@ static void a_side_that_does_not_read_holds_the_other_back(void **state)
     assert_in_range(fill(upstream, 256 * MIB), 1, 128 * MIB);
 }
 
+/* Sends and reads in random turns, until the client has `expected` bytes or its connection ends. */
+static GString *trickle(GRand *random, int *upstream, const GString *sent, int client, size_t expected)
+{
+    GString *heard = g_string_new(NULL);
+    static char buffer[400 * KIB];
+
+    for (size_t at = 0; heard->len < expected; ev_run(EV_DEFAULT, EVRUN_NOWAIT)) {
+        size_t size = (size_t)g_rand_int_range(random, 1, sizeof buffer);
+
+        if (at < sent->len && g_rand_boolean(random)) {
+            ssize_t count = send(*upstream, sent->str + at, MIN(size, sent->len - at), MSG_NOSIGNAL);
+
+            at += (size_t)MAX(count, 0);
+            if (at == sent->len && sent->len < expected)
+                fd_clear(upstream);
+        } else if (g_rand_boolean(random)) {
+            ssize_t count = recv(client, buffer, size, 0);
+
+            if (count == 0)
+                break;
+            g_string_append_len(heard, buffer, MAX(count, 0));
+        }
+    }
+    return heard;
+}
+
+static void large_bodies_arrive_exactly_at_any_pace(void **state)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+
+    for (int round = 0; round < 30; round++) {
+        int length = g_rand_int_range(random, 1, 2 * MIB);
+        int surplus = (round % 3 - 1) * MIN(length, 100);
+        g_autoptr(GString) sent = g_string_new(NULL);
+        autoclose int client = new_client();
+        autoclose int upstream = start_get(client);
+
+        g_string_printf(sent, "HTTP/1.1 200 OK\r\nContent-Length: %d\r\n\r\n", length);
+
+        size_t whole = sent->len + (size_t)length;
+        for (int i = 0; i < length + surplus; i++)
+            g_string_append_c(sent, (char)g_rand_int(random));
+
+        g_autoptr(GString) got = trickle(random, &upstream, sent, client, whole);
+        assert_int_equal(got->len, MIN(whole, sent->len));
+        assert_memory_equal(got->str, sent->str, got->len);
+        if (surplus > 0) {
+            expect_last(upstream, "");
+        } else if (surplus == 0) {
+            say(client, GET);
+            expect(upstream, FORWARDED_GET);
+            say(upstream, "HTTP/1.1 200 OK\r\nConnection: close\r\nContent-Length: 2\r\n\r\nok");
+            expect(client, OK);
+        }
+    }
+}
+
+static void a_client_may_stall_or_leave_in_a_large_body(void **state)
+{
+    autoclose int client = new_client();
+    autoclose int upstream = start_get(client);
+
+    say(upstream, "HTTP/1.1 200 OK\r\nContent-Length: 9999999999\r\n\r\n");
+    assert_in_range(fill(upstream, 256 * MIB), 1, 128 * MIB);
+    fd_clear(&client);
+    TURN_UNTIL(!rig.open_exchanges);
+}
+
 static void slow_peers_run_out_of_time(void **state)
 {
     RelayOptions options = rig_options();
@@ -406,10 +476,13 @@ int main(void)
         RIGGED(broken_answers_become_failures),
         RIGGED(ambiguous_requests_are_refused_unforwarded),
         RIGGED(a_side_that_does_not_read_holds_the_other_back),
+        RIGGED(large_bodies_arrive_exactly_at_any_pace),
+        RIGGED(a_client_may_stall_or_leave_in_a_large_body),
         RIGGED(slow_peers_run_out_of_time),
         RIGGED(an_idle_connection_makes_way_and_a_busy_one_does_not),
         RIGGED(a_drain_finishes_what_is_in_flight),
     };
 
+    (void)signal(SIGPIPE, SIG_IGN);
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
