@@ -222,8 +222,7 @@ static void send_handshake(Socket *socket)
     head_write_request_line(head, "GET", forward_target(socket->req));
     head_write(head, "Host", "guest");
     head_write(head, "Authorization", authorization);
-    head_write(head, "Connection", "Upgrade");
-    head_write(head, "Upgrade", "websocket");
+    head_write_upgrade(head, "websocket");
     head_write(head, "Sec-WebSocket-Key", request_header(socket->req, "sec-websocket-key"));
     head_write(head, "Sec-WebSocket-Version", version ? version : "");
     g_string_append(head, "\r\n");

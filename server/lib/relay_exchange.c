@@ -30,55 +30,6 @@ void exchange_end(Exchange *exchange)
         handler->on_end(exchange->now.data);
 }
 
-/* Spares the hot path a printf. */
-static void write_number(GString *out, uint64_t number, unsigned base)
-{
-    char digits[20];
-    size_t at = sizeof digits;
-
-    do
-        digits[--at] = "0123456789abcdef"[number % base];
-    while (number /= base);
-    g_string_append_len(out, digits + at, (gssize)(sizeof digits - at));
-}
-
-static void write_status_line(GString *out, int status, const char *reason)
-{
-    g_string_append(out, "HTTP/1.1 ");
-    write_number(out, (uint64_t)status, 10);
-    g_string_append_c(out, ' ');
-    g_string_append(out, reason);
-    g_string_append(out, "\r\n");
-}
-
-static void write_framing(GString *out, bool chunked, int64_t length)
-{
-    if (chunked) {
-        g_string_append(out, "Transfer-Encoding: chunked\r\n");
-    } else if (length >= 0) {
-        g_string_append(out, "Content-Length: ");
-        write_number(out, (uint64_t)length, 10);
-        g_string_append(out, "\r\n");
-    }
-}
-
-static void write_upgrade(GString *out, const char *protocol)
-{
-    head_write(out, "Connection", "Upgrade");
-    head_write(out, "Upgrade", protocol);
-}
-
-static void write_body(GString *out, bool chunked, const char *bytes, size_t length)
-{
-    if (chunked && length) {
-        write_number(out, length, 16);
-        g_string_append(out, "\r\n");
-    }
-    g_string_append_len(out, bytes, (gssize)length);
-    if (chunked && length)
-        g_string_append(out, "\r\n");
-}
-
 /* Ends the final response's head. After an early response, nobody knows whether the rest of the request will
  * come, so the connection cannot carry another. */
 static void end_response_head(Exchange *exchange)
@@ -112,9 +63,9 @@ void relay_reply(Exchange *exchange, int status, const char *headers, const char
         return;
     }
     g_clear_pointer(&exchange->dial, call_cancel);
-    write_status_line(out, status, http_status_str((enum http_status)status));
+    head_write_status_line(out, status, http_status_str((enum http_status)status));
     g_string_append(out, headers);
-    write_framing(out, false, (int64_t)strlen(body));
+    head_write_framing(out, false, (int64_t)strlen(body));
     end_response_head(exchange);
     if (!has_method(exchange, HTTP_HEAD))
         g_string_append(out, body);
@@ -136,8 +87,8 @@ void relay_park(Exchange *exchange, const char *headers)
     if (is_over(exchange))
         return;
     g_assert(exchange->phase == PHASE_HELD && exchange->request.head.upgrade);
-    write_status_line(out, HTTP_STATUS_SWITCHING_PROTOCOLS, "Switching Protocols");
-    write_upgrade(out, exchange->request.head.upgrade);
+    head_write_status_line(out, HTTP_STATUS_SWITCHING_PROTOCOLS, "Switching Protocols");
+    head_write_upgrade(out, exchange->request.head.upgrade);
     g_string_append_printf(out, "%s\r\n", headers);
     exchange->now.responded = true;
     relay_socket_probe(exchange->client);
@@ -191,13 +142,13 @@ static void pass_body(Exchange *exchange, RelayDirection direction, const char *
     if (is_over(exchange))
         return;
     if (up ? !handler->filter_request : !handler->filter_response) {
-        write_body(out, chunked, bytes, length);
+        body_write(out, chunked, bytes, length);
         return;
     }
 
     g_autoptr(GString) filtered = g_string_sized_new(length);
     (up ? handler->filter_request : handler->filter_response)(exchange->now.data, bytes, length, filtered);
-    write_body(out, chunked, filtered->str, filtered->len);
+    body_write(out, chunked, filtered->str, filtered->len);
 }
 
 static void on_request_bytes(void *data, const char *bytes, size_t length)
@@ -262,14 +213,14 @@ static void send_response_head(Exchange *exchange)
         handler->on_response(exchange->now.data, response);
     if (is_over(exchange))
         return;
-    write_status_line(out, response->status, response->reason);
+    head_write_status_line(out, response->status, response->reason);
     if (handler->write_response)
         handler->write_response(exchange->now.data, response, out);
     for (size_t i = 0; !handler->write_response && i < response->count; i++)
         head_copy(out, &response->headers[i]);
 
     if (response->status == HTTP_STATUS_SWITCHING_PROTOCOLS) {
-        write_upgrade(out, response->upgrade ? response->upgrade : request->upgrade);
+        head_write_upgrade(out, response->upgrade ? response->upgrade : request->upgrade);
         start_tunnel(exchange);
     } else if (response->status < 200) {
         g_string_append(out, "\r\n");
@@ -279,8 +230,8 @@ static void send_response_head(Exchange *exchange)
 
         exchange->now.chunking = unsized && !request->old;
         exchange->now.last |= (unsized && request->old) || exchange->upstream->out->len;
-        write_framing(out, exchange->now.chunking,
-                      response->status == HTTP_STATUS_NO_CONTENT || unsized ? -1 : response->length);
+        head_write_framing(out, exchange->now.chunking,
+                           response->status == HTTP_STATUS_NO_CONTENT || unsized ? -1 : response->length);
         end_response_head(exchange);
     }
 }
@@ -467,17 +418,17 @@ static void start_relaying(Exchange *exchange, const Head *tunnel_answer)
     if (exchange->phase != PHASE_CONNECTED)
         return;
     if (has_method(exchange, HTTP_CONNECT)) {
-        write_status_line(exchange->client->out, HTTP_STATUS_OK, "OK");
+        head_write_status_line(exchange->client->out, HTTP_STATUS_OK, "OK");
         start_tunnel(exchange);
         return;
     }
 
     GString *out = exchange->upstream->out;
     handler->write_request(exchange->now.data, request, out);
-    write_framing(out, request->body == BODY_CHUNKED,
-                  request->length + (int64_t)exchange->now.extra_request_bytes);
+    head_write_framing(out, request->body == BODY_CHUNKED,
+                       request->length + (int64_t)exchange->now.extra_request_bytes);
     if (request->upgrade)
-        write_upgrade(out, request->upgrade);
+        head_write_upgrade(out, request->upgrade);
     g_string_append(out, "\r\n");
     message_begin(&exchange->response, HTTP_RESPONSE, has_method(exchange, HTTP_HEAD));
     connection_enter(exchange, PHASE_RELAYING);

@@ -44,6 +44,55 @@ void head_copy(GString *out, const Header *header)
     write_joined(out, header, ": ", "\r\n");
 }
 
+/* Spares the hot path a printf. */
+static void write_number(GString *out, uint64_t number, unsigned base)
+{
+    char digits[20];
+    size_t at = sizeof digits;
+
+    do
+        digits[--at] = "0123456789abcdef"[number % base];
+    while (number /= base);
+    g_string_append_len(out, digits + at, (gssize)(sizeof digits - at));
+}
+
+void head_write_status_line(GString *out, int status, const char *reason)
+{
+    g_string_append(out, "HTTP/1.1 ");
+    write_number(out, (uint64_t)status, 10);
+    g_string_append_c(out, ' ');
+    g_string_append(out, reason);
+    g_string_append(out, "\r\n");
+}
+
+void head_write_framing(GString *out, bool chunked, int64_t length)
+{
+    if (chunked) {
+        g_string_append(out, "Transfer-Encoding: chunked\r\n");
+    } else if (length >= 0) {
+        g_string_append(out, "Content-Length: ");
+        write_number(out, (uint64_t)length, 10);
+        g_string_append(out, "\r\n");
+    }
+}
+
+void head_write_upgrade(GString *out, const char *protocol)
+{
+    head_write(out, "Connection", "Upgrade");
+    head_write(out, "Upgrade", protocol);
+}
+
+void body_write(GString *out, bool chunked, const char *bytes, size_t length)
+{
+    if (chunked && length) {
+        write_number(out, length, 16);
+        g_string_append(out, "\r\n");
+    }
+    g_string_append_len(out, bytes, (gssize)length);
+    if (chunked && length)
+        g_string_append(out, "\r\n");
+}
+
 void head_write(GString *out, const char *name, const char *value)
 {
     head_copy(out, &(Header){name, value, strlen(name), strlen(value)});

@@ -58,6 +58,11 @@ bool head_mentions(const Head *head, const char *name, const char *part);
 void head_write_request_line(GString *out, const char *method, const char *target);
 void head_write(GString *out, const char *name, const char *value);
 void head_copy(GString *out, const Header *header);
+void head_write_status_line(GString *out, int status, const char *reason);
+/* Nothing, if it is not chunked and `length` is negative. */
+void head_write_framing(GString *out, bool chunked, int64_t length);
+void head_write_upgrade(GString *out, const char *protocol);
+void body_write(GString *out, bool chunked, const char *bytes, size_t length);
 
 typedef void BodyFn(void *data, const char *bytes, size_t length);
 
