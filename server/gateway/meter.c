@@ -29,24 +29,62 @@ static const struct {
     {"completion_tokens_details", "reasoning_tokens", FIGURE_REASONING},
 };
 
-/* The model can write a "usage" of its own into a tool call, so only the provider's places count. */
+/* Matched within an error's `type` or `code`, in this order. */
+static const struct {
+    const char *word;
+    int status;
+} FAILURES[] = {{"rate_limit", 429},   {"insufficient_quota", 402}, {"billing", 402}, {"authentication", 401},
+                {"overloaded", 503}, {"server_error", 500},       {"api_error", 500}};
+
+/* Events wrap what a whole reply has at its top. */
+static size_t top_level(const JsonScan *scan)
+{
+    return str_equal(scan->path[0], "message") || str_equal(scan->path[0], "response");
+}
+
+/* The model can write a "usage" of its own into a tool call, so only the provider's places count. Anthropic's
+ * totals leave out compaction and advisors, which its `iterations` list with all the rest. */
 static void read_figure(Meter *meter, const JsonScan *scan)
 {
-    size_t at = str_equal(scan->path[0], "message") || str_equal(scan->path[0], "response");
+    size_t at = top_level(scan);
 
-    if (scan->depth < at + 2 || scan->depth > at + 3 || !str_equal(scan->path[at], "usage"))
+    if (scan->depth < at + 2 || !str_equal(scan->path[at], "usage"))
+        return;
+
+    bool iterated = scan->depth == at + 4 && str_equal(scan->path[at + 1], "iterations");
+    if (scan->depth > at + 3 && !iterated)
         return;
 
     const char *group = scan->depth == at + 3 ? scan->path[at + 1] : NULL;
     for (size_t i = 0; i < G_N_ELEMENTS(FIGURES); i++) {
-        int64_t *figure = &meter->figures[FIGURES[i].figure];
+        Figure figure = FIGURES[i].figure;
 
-        if (str_equal(FIGURES[i].group, group) && str_equal(FIGURES[i].name, scan->key) &&
-            json_scan_count(scan) > *figure) {
-            *figure = json_scan_count(scan);
-            meter->output_rose |= FIGURES[i].figure == FIGURE_OUTPUT;
+        if (!str_equal(FIGURES[i].group, group) || !str_equal(FIGURES[i].name, scan->key))
+            continue;
+
+        int64_t count = iterated ? meter->iterations[figure] += json_scan_count(scan) : json_scan_count(scan);
+        if (count > meter->figures[figure]) {
+            meter->figures[figure] = count;
+            meter->output_rose |= figure == FIGURE_OUTPUT;
         }
     }
+}
+
+/* A provider that has answered 200 reports a failure within the stream. */
+static void read_failure(Meter *meter, const JsonScan *scan)
+{
+    size_t at = top_level(scan);
+    bool in_error = scan->depth == at + 2 && str_equal(scan->path[at], "error");
+
+    if (str_equal(scan->text, "null") || meter->failure > 400 ||
+        !(str_equal(scan->key, "code") ? in_error || scan->depth == 1 : in_error && str_equal(scan->key, "type")))
+        return;
+
+    int64_t status = json_scan_count(scan);
+    meter->failure = status >= 400 && status < 600 ? (int)status : in_error ? 400 : meter->failure;
+    for (size_t i = 0; i < G_N_ELEMENTS(FAILURES) && meter->failure <= 400; i++)
+        if (strstr(scan->text, FAILURES[i].word))
+            meter->failure = FAILURES[i].status;
 }
 
 static bool is_model_text(const Meter *meter, const JsonScan *scan)
@@ -64,6 +102,8 @@ static void on_token(void *data, const JsonScan *scan, TokenKind kind)
 {
     Meter *meter = data;
 
+    if (kind != TOKEN_KEY)
+        read_failure(meter, scan);
     if (kind == TOKEN_LITERAL)
         read_figure(meter, scan);
     else if (kind == TOKEN_STRING && is_model_text(meter, scan))
@@ -75,6 +115,7 @@ static void end_object(Meter *meter)
     if (meter->output_rose)
         meter->uncounted_bytes = 0;
     meter->output_rose = false;
+    memset(meter->iterations, 0, sizeof meter->iterations);
     meter->scan = (JsonScan){0};
 }
 
@@ -146,6 +187,8 @@ Usage meter_usage(const Meter *meter, size_t prompt_bytes)
     usage.output =
         MAX(figures[FIGURE_OUTPUT], prompt ? figures[FIGURE_TOTAL] - prompt : 0) + estimate(uncounted);
     usage.reasoning = MIN(figures[FIGURE_REASONING], usage.output);
+    if (meter->failure && !usage_total(&usage))
+        return usage;
     usage.estimated = !prompt || uncounted;
     if (!prompt)
         usage.input = estimate(prompt_bytes);

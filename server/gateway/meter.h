@@ -24,6 +24,8 @@ typedef enum {
 /* Zero-initialise it. */
 typedef struct {
     int64_t figures[FIGURE_COUNT]; /* the highest of each, as streams give running totals */
+    int64_t iterations[FIGURE_COUNT]; /* their sums in the object being read */
+    int failure;                   /* the HTTP status that an error within the reply stands for, or 0 */
     size_t uncounted_bytes;        /* of text since the output figure last rose */
     bool output_rose;              /* in the object being read */
     enum {
@@ -39,5 +41,5 @@ typedef struct {
 void meter_feed(Meter *meter, const char *bytes, size_t length);
 
 /* What the provider has said so far, and an estimate for what it has not: for text since its last figure and,
- * if it gave none for the input, for a prompt of `prompt_bytes`. */
+ * if it gave none for the input, for a prompt of `prompt_bytes`. Nothing, if it only reported an error. */
 Usage meter_usage(const Meter *meter, size_t prompt_bytes);

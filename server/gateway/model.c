@@ -184,6 +184,10 @@ static bool approve(ModelCall *call, GError **error)
                     "the model '%s%s%s' has no price, so it cannot be used under a budget of money; the "
                     "operator can add one with PATCH /v1/prices",
                     body->model, body->tier ? ":" : "", body->tier ?: "");
+    if (body->names_other_models && budget_needs_price(&call->claim))
+        return FAIL(error, ERROR_BUDGET,
+                    "a call with fallback or advisor models has no price, so it cannot be made under a budget of "
+                    "money");
     return budget_confirm(&call->claim, (Spend){(double)usage_total(&most), price_cost(call->price, &most)},
                           error);
 }
@@ -228,11 +232,14 @@ static void write_response(void *data, const Head *response, GString *out)
 static void filter_response(void *data, const char *bytes, size_t length, GString *out)
 {
     ModelCall *call = data;
+    int failure = call->meter.failure;
 
     if (!scrub_body(call->scrub, bytes, length, out))
         relay_abort(call->exchange);
     else if (call->metered)
         meter_feed(&call->meter, out->str, out->len);
+    if (call->meter.failure != failure && call->status < 300)
+        tell_status(call, call->meter.failure, NULL);
 }
 
 static void on_failure(void *data, RelayFailure failure, const GError *error)
@@ -271,7 +278,7 @@ static void charge(const ModelCall *call)
     if (!call->body.streams && usage.estimated &&
         (call->meter.form == REPLY_UNKNOWN || call->meter.scan.depth))
         usage.output = MAX(usage.output, MIN(most, GUESSED_OUTPUT_TOKENS));
-    if (call->claim.firm && call->status < 300)
+    if (call->claim.firm && call->status < 300 && (usage_total(&usage) || !call->meter.failure))
         ledger_add(&(Charge){.sandbox = call->sandbox,
                              .task = call->claim.task.text,
                              .model = call->body.model,

@@ -6,7 +6,8 @@
 #include <strings.h>
 
 /* An image costs by its pixels, about this much text at most, however long its base64 is. */
-#define MAX_BLOB_BYTES (8 * KIB)
+#define MAX_IMAGE_BYTES (8 * KIB)
+#define MAX_FILE_BYTES MIB
 
 typedef enum {
     FIELD_MODEL,
@@ -14,6 +15,7 @@ typedef enum {
     FIELD_STREAM_OPTIONS,
     FIELD_BACKGROUND,
     FIELD_MODELS,
+    FIELD_FALLBACKS,
     FIELD_SERVICE_TIER,
     FIELD_SPEED,
     FIELD_CHOICES,
@@ -23,7 +25,7 @@ typedef enum {
 } Field;
 
 static const char *const FIELDS[] = {
-    "model", "stream",     "stream_options",        "background",        "models", "service_tier", "speed",
+    "model", "stream",     "stream_options",        "background",        "models", "fallbacks", "service_tier", "speed",
     "n",     "max_tokens", "max_completion_tokens", "max_output_tokens", NULL};
 
 /* The provider's parser must not be able to read another value for one of those than we do. */
@@ -36,9 +38,7 @@ static void read_key(ModelRequest *request, const char *key)
             continue;
         if (request->seen & 1U << i || !str_equal(FIELDS[i], key))
             request->fault = "has a field twice, or in the wrong letter case";
-        /* OpenRouter falls back on these, at their own prices. */
-        if (i == FIELD_MODELS)
-            request->fault = "names further 'models', which cannot be priced";
+        request->names_other_models |= i == FIELD_MODELS || i == FIELD_FALLBACKS;
         request->seen |= 1U << i;
     }
 }
@@ -73,15 +73,27 @@ static void read_field(ModelRequest *request, const JsonScan *scan, TokenKind ki
         request->max_output = MAX(request->max_output, json_scan_count(scan));
 }
 
+/* How much text a value costs as. The size of a file that the provider fetches is unknown. */
+static size_t weigh(const JsonScan *scan)
+{
+    if (str_equal(scan->key, "file_url"))
+        return MAX_FILE_BYTES;
+    if (scan->length <= MAX_IMAGE_BYTES)
+        return scan->length;
+    if (str_equal(scan->key, "file_data"))
+        return MIN(scan->length, MAX_FILE_BYTES);
+    return str_index((const char *[]){"data", "url", "image_url", NULL}, scan->key) < 0 ? scan->length
+                                                                                        : MAX_IMAGE_BYTES;
+}
+
 static void on_token(void *data, const JsonScan *scan, TokenKind kind)
 {
-    static const char *const BLOBS[] = {"data",      "url", "image_url", "file_data", "encrypted_content",
-                                        "signature", NULL};
     ModelRequest *request = data;
-    bool blob = scan->length > MAX_BLOB_BYTES && kind == TOKEN_STRING && str_index(BLOBS, scan->key) >= 0;
 
-    request->prompt_bytes += blob ? MAX_BLOB_BYTES : scan->length;
-    if (scan->depth == 1 && kind == TOKEN_KEY)
+    request->prompt_bytes += kind == TOKEN_STRING ? weigh(scan) : scan->length;
+    if (scan->depth == 3 && kind == TOKEN_KEY && str_equal(scan->path[0], "tools"))
+        request->names_other_models |= strcasecmp(scan->key, "model") == 0 || strchr(scan->key, '\\');
+    else if (scan->depth == 1 && kind == TOKEN_KEY)
         read_key(request, scan->text);
     else if (scan->depth == 1)
         read_field(request, scan, kind);

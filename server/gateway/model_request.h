@@ -17,6 +17,7 @@ typedef struct {
     size_t prompt_bytes; /* of its text, with an allowance for each image or file */
     bool streams;
     bool asks_usage;
+    bool names_other_models; /* which the provider may run too, at their own prices */
 
     unsigned seen;
     const char *fault;

@@ -22,7 +22,11 @@ const cJSON *price_find(const cJSON *prices, const char *model, const char *tier
     const char *bare = slash ? slash + 1 : model;
     g_autofree char *undated = g_regex_replace_literal(date, bare, -1, 0, "", 0, NULL);
 
-    return find_exact(prices, model, tier) ?: find_exact(prices, bare, tier) ?: find_exact(prices, undated ?: bare, tier);
+    const cJSON *price =
+        find_exact(prices, model, tier) ?: find_exact(prices, bare, tier) ?: find_exact(prices, undated ?: bare, tier);
+
+    /* OpenRouter writes Claude's versions with dots. */
+    return price || !undated ? price : find_exact(prices, g_strdelimit(undated, ".", '-'), tier);
 }
 
 static double rate(const cJSON *price, const char *name, double otherwise)

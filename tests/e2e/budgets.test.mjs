@@ -64,6 +64,7 @@ test('all three APIs are metered, streamed, whole and compressed', async () => {
         }
       }
       assert.equal((await call(path, 'FAIL: 500')).status, 500);
+      assert.equal((await call(path, 'FAIL: 429 in the stream', { stream: true })).status, 200);
     });
     const cost = path === 'messages' ? 0.0036 : 0.0066;
     assert.deepEqual([sums.calls, sums.estimated_calls, sums.input, sums.output, sums.cost], [6, 0, 600, 120, cost], path);
@@ -122,7 +123,7 @@ test('under a cap on money a model needs a price, which the operator can set', a
 
   await withPolicy(t, { max_cost_per_month: (await usage()).this_month.cost + 1 });
   const mark = randomUUID();
-  for (const fields of [local, { service_tier: 'priority' }]) {
+  for (const fields of [local, { service_tier: 'priority' }, { models: ['gpt-5.5-pro'] }]) {
     const { status, text } = await call('responses', mark, fields);
     assert.deepEqual([status, /has no price/.test(text)], [402, true]);
   }

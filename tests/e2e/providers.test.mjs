@@ -124,5 +124,15 @@ async function failsWithTheProvidersReason(t, agent) {
   await runTask(id, { agent, prompt: 'again' });
 }
 
+async function failsByAnEventInTheStream(t) {
+  const { id } = await createSandbox(t, { template: 'blank' });
+  const task = await startTask(id, { agent: 'codex', prompt: 'go\nFAIL: 429 in the stream', timeout_s: 60 });
+  const { failure_cause, error_message, tokens } = await task.result();
+  assert.deepEqual([failure_cause, tokens.total], ['rate_limited', 0], error_message);
+}
+
 test("every agent fails with the provider's reason, and works again afterwards", { concurrency: true }, (t) =>
-  Promise.all(AGENTS.map((agent) => t.test(agent, (t) => failsWithTheProvidersReason(t, agent)))));
+  Promise.all([
+    ...AGENTS.map((agent) => t.test(agent, (t) => failsWithTheProvidersReason(t, agent))),
+    t.test('also when it comes within a 200', failsByAnEventInTheStream),
+  ]));

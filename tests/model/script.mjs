@@ -65,7 +65,8 @@ export function nextStep(turns, toolNames) {
   const escalate = directives('ESCALATE').includes('yes');
   if (shell && command) return { call: { name: shell, input: SHELL_TOOLS.get(shell)(command, escalate) } };
   return {
-    status: Number(directives('FAIL')[0] ?? 200),
+    status: parseInt(directives('FAIL')[0] ?? 200, 10),
+    failsLate: /in the stream/.test(directives('FAIL')[0]),
     waitSeconds: Number(directives('WAIT')[0] ?? 0),
     encoding: directives('ENCODING')[0],
     text: directives('SAY').join('\n') || 'Done.',

@@ -32,9 +32,16 @@ function fail(response, status, message) {
   send(response, status, { type: 'error', error: { type: ERROR_TYPES[status] ?? 'api_error', message } });
 }
 
+function failInStream(api, response, status) {
+  const error = { type: ERROR_TYPES[status], code: ERROR_TYPES[status].replace('_error', '_exceeded'), message: `scripted failure ${status}` };
+  const event = api === APIS.get('/v1/responses') ? { type: 'response.failed', response: { error } } : { type: 'error', error };
+  response.writeHead(200, { 'content-type': 'text/event-stream' }).end(`event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`);
+}
+
 async function complete(api, body, response) {
   const toolNames = (body.tools ?? []).map((tool) => tool.name ?? tool.function?.name ?? tool.type);
-  const { status = 200, waitSeconds = 0, encoding, ...step } = nextStep(api.turns(body), toolNames);
+  const { status = 200, failsLate, waitSeconds = 0, encoding, ...step } = nextStep(api.turns(body), toolNames);
+  if (failsLate) return failInStream(api, response, status);
   if (status !== 200) return fail(response, status, `scripted failure ${status}`);
 
   const reply = api.reply(step, body);

@@ -85,12 +85,12 @@ outside_stop() {
 
 # connect_model API TOKEN: gives that tenant's three agents the scripted model.
 connect_model() {
-    local row agent api model reply
-    for row in 'opencode openai' 'claude-code anthropic' 'codex openai gpt-5.5'; do
-        read -r agent api model <<<"$row"
+    local row agent api reply
+    for row in 'opencode openai' 'claude-code anthropic' 'codex openai'; do
+        read -r agent api <<<"$row"
         reply=$(inside curl --silent --show-error --max-time 60 --write-out ' %{http_code}' \
             --header "Authorization: Bearer $2" "$1/v1/agents/$agent/api-key" \
-            --json "{\"api_key\":\"$MODEL_KEY\",\"base_url\":\"$MODEL_URL\",\"api\":\"$api\"${model:+,\"model\":\"$model\"}}")
+            --json "{\"api_key\":\"$MODEL_KEY\",\"base_url\":\"$MODEL_URL\",\"api\":\"$api\"}")
         [[ $reply == *\ 2?? ]] || die "could not connect the scripted model to $agent: $reply"
     done
 }

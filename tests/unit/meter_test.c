@@ -182,6 +182,49 @@ static void reasoning_that_is_only_in_the_total_counts(void **state)
     assert_int_equal(measure(random, reply, strlen(reply)).output, 90);
 }
 
+static void passes_that_the_totals_leave_out_count(void **state)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(7);
+    g_autoptr(GString) reply =
+        fill("data: {'usage':{'input_tokens':10,'output_tokens':1,'iterations':[{'input_tokens':10}]}}\n\n"
+             "data: {'usage':{'input_tokens':10,'output_tokens':5,'iterations':["
+             "{'type':'compaction','input_tokens':900,'output_tokens':70},{'input_tokens':10,'output_tokens':5}]}}\n\n",
+             "", &(Usage){0});
+    Usage usage = measure(random, reply->str, reply->len);
+
+    assert_int_equal(usage.input, 910);
+    assert_int_equal(usage.output, 75);
+}
+
+static void an_error_in_a_stream_has_a_status_and_costs_nothing(void **state)
+{
+    static const struct {
+        const char *event;
+        int status;
+    } CASES[] = {
+        {"{'type':'error','error':{'type':'overloaded_error','message':'rate_limit'}}", 503},
+        {"{'type':'response.failed','response':{'error':{'code':'rate_limit_exceeded'},'usage':null}}", 429},
+        {"{'type':'error','code':'server_error'}", 500},
+        {"{'error':{'type':'tokens','code':'insufficient_quota'}}", 402},
+        {"{'error':{'code':429},'choices':[]}", 429},
+        {"{'error':{'code':'context_length_exceeded'}}", 400},
+        {"{'response':{'error':null,'metadata':{'code':'rate_limit'}},'code':0}", 0},
+        {"{'content_block':{'input':{'error':{'code':429}}}}", 0},
+    };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++) {
+        g_autoptr(GString) reply = fill(CASES[i].event, "", &(Usage){0});
+        Meter meter = {0};
+
+        g_string_append(g_string_prepend(reply, "data: "), "\n\n");
+        meter_feed(&meter, reply->str, reply->len);
+
+        Usage usage = meter_usage(&meter, PROMPT_BYTES);
+        assert_int_equal(meter.failure, CASES[i].status);
+        assert_int_equal(usage_total(&usage), CASES[i].status ? 0 : PROMPT_BYTES / BYTES_PER_TOKEN);
+    }
+}
+
 /* What the provider gets, or NULL if the request is refused. */
 static GString *pass_request(GRand *random, const GString *body, ModelRequest *request)
 {
@@ -244,7 +287,6 @@ static void an_ambiguous_request_never_arrives_whole(void **state)
         "{'model':'a'/*,'x':'*/,'model':'b'/*'*/}",
         "{'model':'a'} {'model':'b'}",
         "{'model':'a','background':true}",
-        "{'model':'a','models':['b']}",
         "{'model':['a']}",
         "{'model':'a\\u0000b'}",
         "[{'model':'a'}]",
@@ -264,15 +306,40 @@ static void an_ambiguous_request_never_arrives_whole(void **state)
     }
 }
 
+static ModelRequest read_request(const char *fields, const char *text)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(8);
+    g_autofree char *template = g_strconcat("{'model':'a',", fields, "}", NULL);
+    g_autoptr(GString) body = fill(template, text, &(Usage){0});
+    ModelRequest request = {0};
+    g_autoptr(GString) out = pass_request(random, body, &request);
+
+    assert_non_null(out);
+    return request;
+}
+
+static void further_models_and_files_are_noticed(void **state)
+{
+    g_autofree char *blob = g_strnfill(100 * KIB, 'A');
+
+    assert_true(read_request("'models':['b']", "").names_other_models);
+    assert_true(read_request("'fallbacks':[{'model':'b'}]", "").names_other_models);
+    assert_true(read_request("'tools':[{'type':'advisor_20260301','model':'b'}]", "").names_other_models);
+    assert_false(read_request("'tools':[{'input_schema':{'properties':{'model':{}}}}]", "").names_other_models);
+    assert_in_range(read_request("'input':[{'image_url':'$TEXT'}]", blob).prompt_bytes, KIB, 9 * KIB);
+    assert_in_range(read_request("'input':[{'file_data':'$TEXT'}]", blob).prompt_bytes, 100 * KIB, 101 * KIB);
+    assert_in_range(read_request("'input':[{'file_url':'u'}]", "").prompt_bytes, MIB, 2 * MIB);
+}
+
 static void prices_are_found_and_applied(void **state)
 {
     g_autoptr(GString) text = fill("{'m':{'input':1,'output':10,'cache_read':0.1,'cache_write_1h':2,"
                                    "'long_context':{'above':5000000,'input':2,'output':20}},"
-                                   "'m:fast':{},'v/m':{},'m-2024-05-13':{}}",
+                                   "'m:fast':{},'m-4-6':{},'v/m':{},'m-2024-05-13':{}}",
                                    "", &(Usage){0});
     g_autoptr(cJSON) prices = json_parse(text->str, text->len, NULL);
     static const char *const FOUND[][2] = {
-        {"M", "m"},     {"m-20250929", "m"}, {"x/m-2025-09-29", "m"},
+        {"M", "m"}, {"v/m-4.6", "m-4-6"},    {"m-20250929", "m"}, {"x/m-2025-09-29", "m"},
         {"v/m", "v/m"}, {"m-latest", "m"},   {"x/m-2024-05-13", "m-2024-05-13"}};
     Usage usage = {.input = 1000000,
                    .output = 1000000,
@@ -300,6 +367,9 @@ int main(void)
         cmocka_unit_test(reasoning_that_is_only_in_the_total_counts),
         cmocka_unit_test(a_request_is_passed_on_and_asks_for_usage),
         cmocka_unit_test(an_ambiguous_request_never_arrives_whole),
+        cmocka_unit_test(passes_that_the_totals_leave_out_count),
+        cmocka_unit_test(an_error_in_a_stream_has_a_status_and_costs_nothing),
+        cmocka_unit_test(further_models_and_files_are_noticed),
         cmocka_unit_test(prices_are_found_and_applied),
     };
 
