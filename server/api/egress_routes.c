@@ -13,10 +13,8 @@ static bool get_egress(Request *req, GError **error)
     if (!refusals)
         return false;
 
-    cJSON *json = cJSON_CreateObject();
-    json_add_string(json, "mode", EGRESS_MODES[record->egress]);
+    cJSON *json = egress_to_json(record);
     json_add_string(json, "max_mode", EGRESS_MODES[egress_cap(req->tenant)]);
-    json_add(json, "allow", json_copy(record->egress_allow) ?: cJSON_CreateArray());
     json_add(json, "refusals", refusals);
     return request_reply_json(req, 200, json);
 }

@@ -1,5 +1,6 @@
 #include "api/sandbox_json.h"
 
+#include "core/egress.h"
 #include "core/disk_use.h"
 #include "core/guest.h"
 #include "core/idle.h"
@@ -133,10 +134,7 @@ static cJSON *shared_fields(const Sandbox *sandbox)
     json_add_number(limits, "cpus", record->cpus);
     json_add_int(limits, "memory_mb", record->memory_mb);
     json_add_int(limits, "disk_mb", record->disk_mb);
-
-    cJSON *egress = cJSON_AddObjectToObject(json, "egress");
-    json_add_string(egress, "mode", EGRESS_MODES[record->egress]);
-    json_add(egress, "allow", record->egress_allow ? json_copy(record->egress_allow) : cJSON_CreateArray());
+    json_add(json, "egress", egress_to_json(record));
     return json;
 }
 

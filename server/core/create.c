@@ -140,8 +140,8 @@ static bool find_first(const char *tenant, SandboxFilter filter, Sandbox **found
     for (size_t i = 0; list && i < list->len && !*found; i++) {
         Sandbox *sandbox = list->pdata[i];
 
-        /* A fork is purged with its project, but does not stand for it. */
-        if (!sandbox->record.forked_from && !sandbox->record.replaces)
+        /* A fork or a release is purged with its project, but does not stand for it. */
+        if (!sandbox->record.forked_from && !sandbox->record.replaces && !sandbox->record.is_release)
             *found = sandbox;
     }
     return list != NULL;

@@ -47,6 +47,15 @@ bool egress_apply(SandboxRecord *record, const cJSON *egress, GError **error)
     return true;
 }
 
+cJSON *egress_to_json(const SandboxRecord *record)
+{
+    cJSON *egress = cJSON_CreateObject();
+
+    json_add_string(egress, "mode", EGRESS_MODES[record->egress]);
+    json_add(egress, "allow", json_copy(record->egress_allow) ?: cJSON_CreateArray());
+    return egress;
+}
+
 void egress_add_proxy_env(cJSON *env)
 {
     const char *address = engine_egress_address() ?: "";
@@ -72,10 +81,7 @@ static void add_to_guest(const Sandbox *sandbox, cJSON *guest_config)
 
 static void add_to_link(const Sandbox *sandbox, cJSON *message)
 {
-    cJSON *egress = cJSON_AddObjectToObject(message, "egress");
-
-    json_add_string(egress, "mode", EGRESS_MODES[sandbox->record.egress]);
-    json_add(egress, "allow", json_copy(sandbox->record.egress_allow));
+    json_add(message, "egress", egress_to_json(&sandbox->record));
 }
 
 static bool is_too_open(const Sandbox *sandbox)

@@ -12,6 +12,9 @@ EgressMode egress_cap(const char *tenant);
  * to the cap. */
 bool egress_apply(SandboxRecord *record, const cJSON *egress, GError **error);
 
+/* {mode, allow}, as egress_apply reads it. */
+cJSON *egress_to_json(const SandboxRecord *record);
+
 /* Adds the variables that send programs through the proxy, unless `env` has them. */
 void egress_add_proxy_env(cJSON *env);
 

@@ -1,6 +1,7 @@
 #include "core/publish.h"
 
 #include "core/create.h"
+#include "core/egress.h"
 #include "core/guest.h"
 #include "core/lifecycle.h"
 #include "core/secrets.h"
@@ -210,6 +211,31 @@ static void on_awake(void *data, const GError *error)
         start_release(rollout, error);
 }
 
+static void wake_release(void *data, const GError *error)
+{
+    Rollout *rollout = data;
+
+    if (went_well(rollout, NULL, error))
+        sandbox_wake(rollout->sandbox, on_awake, rollout);
+}
+
+/* A rollback must not bring back a secret that was deleted, or hosts that were closed. */
+static void follow_live_release(void *data, const GError *unused)
+{
+    Rollout *rollout = data;
+    const Sandbox *live = release_live(rollout->app);
+    g_autoptr(GError) error = NULL;
+
+    if (!live || live == rollout->sandbox || !secrets_copy(live, rollout->sandbox, &error)) {
+        wake_release(rollout, error);
+        return;
+    }
+
+    g_autoptr(cJSON) fields = cJSON_CreateObject();
+    json_add(fields, "egress", egress_to_json(&live->record));
+    sandbox_update(rollout->sandbox, fields, wake_release, rollout);
+}
+
 /* `plan` has the sandbox and the flags. */
 static Call *roll_out(const cJSON *app, Rollout plan, Id *id, DoneFn *done, void *data)
 {
@@ -219,7 +245,11 @@ static Call *roll_out(const cJSON *app, Rollout plan, Id *id, DoneFn *done, void
     rollout->log = g_string_new(NULL);
     rollouts = g_slist_prepend(rollouts, rollout);
     g_strlcpy(id->text, plan.sandbox->record.id, sizeof id->text);
-    sandbox_wake(sandbox_ref(plan.sandbox), on_awake, rollout);
+    sandbox_ref(plan.sandbox);
+    if (plan.is_new)
+        wake_release(rollout, NULL);
+    else
+        call_later(NULL, follow_live_release, rollout);
     return waiters_add(&rollout->ended, done, data);
 }
 
@@ -230,7 +260,6 @@ static SandboxRecord record_like(const SandboxRecord *model)
     record.is_release = true;
     record.tenant = g_strdup(model->tenant);
     record.app_id = g_strdup(model->app_id);
-    record.external_user_id = g_strdup(model->external_user_id);
     record.sealed_env = g_strdup(model->sealed_env);
     record.cpus = model->cpus;
     record.memory_mb = model->memory_mb;
@@ -252,6 +281,8 @@ Call *publish_start(const cJSON *app, const cJSON *fields, Id *id, DoneFn *done,
     const Sandbox *model = release_live(app) ?: source;
     g_auto(SandboxRecord) record = record_like(&model->record);
     record.environment = json_copy(source->record.environment);
+    str_set(&record.external_user_id, source->record.external_user_id);
+    str_set(&record.external_project_id, source->record.external_project_id);
     int64_t data_mb = json_int(app, "data_mb") ?: record.disk_mb;
     bool seed = false;
     if (!json_check_keys(fields, (const char *[]){"env", "limits", "egress", "data_mb", "seed", NULL},

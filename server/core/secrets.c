@@ -297,10 +297,12 @@ bool secrets_copy(const Sandbox *from, const Sandbox *to, GError **error)
     g_autoptr(cJSON) rows = store_list_secrets(from->record.tenant, from->record.id, error);
     const cJSON *row = NULL;
 
+    if (!rows || !store_delete_sandbox_secrets(to->record.tenant, to->record.id, error))
+        return false;
     cJSON_ArrayForEach (row, rows)
         if (!store_save_secret(to->record.tenant, to->record.id, row, error))
             return false;
-    return rows;
+    return true;
 }
 
 /* A deleted sandbox's row may wait for a successor, which must not inherit its secrets. */

@@ -40,7 +40,7 @@ cJSON *secrets_list(const char *tenant, const Sandbox *sandbox, GError **error);
 cJSON *secret_save(const char *tenant, const Sandbox *sandbox, const char *name, const cJSON *fields,
                    GError **error);
 bool secret_delete(const char *tenant, const Sandbox *sandbox, const char *name, GError **error);
-/* Gives a fork the secrets that its source has as its own. Call secrets_publish afterwards. */
+/* Replaces the secrets that `to` has as its own by those of `from`. Call secrets_publish afterwards. */
 bool secrets_copy(const Sandbox *from, const Sandbox *to, GError **error);
 /* secrets_publish for each of the tenant's sandboxes. */
 Call *secrets_publish_tenant(const char *tenant, DoneFn *done, void *data);

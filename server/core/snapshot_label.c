@@ -1,5 +1,6 @@
 #include "core/snapshot_label.h"
 
+#include "core/egress.h"
 #include "core/spec.h"
 
 #define FORMAT 1
@@ -13,10 +14,7 @@ char *label_write(const SandboxRecord *record)
     json_add(label, "ports", json_copy(record->ports));
     json_add_bool(label, "expose_web_port", record->expose_web_port);
     json_add_string(label, "visibility", record->private ? "private" : "public");
-
-    cJSON *egress = cJSON_AddObjectToObject(label, "egress");
-    json_add_string(egress, "mode", EGRESS_MODES[record->egress]);
-    json_add(egress, "allow", json_copy(record->egress_allow));
+    json_add(label, "egress", egress_to_json(record));
     return json_print(label);
 }
 

@@ -58,6 +58,7 @@ describe('publishing', { concurrency: 2 }, () => {
     const { app, id, edit } = await createProject(t);
     await api.post(`${app.path}/config`, { key: 'KEY', value: 'k', sensitive: true, access_policy: 'runtime_access' }, { expect: 201 });
     await api.post(`${app.path}/rollback`, {}, { expect: 409 });
+    await api.put(`/v1/sandboxes/${id}/secrets/LEAKED`, { value: 'a-long-secret-value', hosts: ['internet.test'] }, { expect: 200 });
     const first = await publish(app, { env: { STAGE: 'live' } });
     const { url } = first;
     await edit('two');
@@ -67,16 +68,24 @@ describe('publishing', { concurrency: 2 }, () => {
 
     const visits = await underLoad(url, async () => {
       const slow = visit(url, '/slow');
-      assert.equal((await publish(app)).url, url);
+      const second = await publish(app);
+      assert.equal(second.url, url);
       assert.equal((await visit(url)).text, 'two');
       assert.equal((await slow).text, 'one');
       await eventually(async () => (await api.get(`/v1/sandboxes/${first.id}`)).body.ports.length === 0);
       assert.equal((await preview(first.id)).status, 404);
-      const { KEY, STAGE, NODE_ENV } = JSON.parse((await visit(url, '/env')).text);
-      assert.deepEqual([KEY, STAGE, NODE_ENV], ['k', 'live', 'production']);
+      const { KEY, STAGE, NODE_ENV, LEAKED } = JSON.parse((await visit(url, '/env')).text);
+      assert.deepEqual([KEY, STAGE, NODE_ENV, typeof LEAKED], ['k', 'live', 'production', 'string']);
 
+      await api.get(`/v1/sandboxes/${first.id}/processes/web/logs`, { expect: 200 });
+      assert.deepEqual((await api.get(`/v1/sandboxes/${first.id}/processes`)).body.processes, [], 'reading its log starts no old code');
+
+      await api.delete(`/v1/sandboxes/${second.id}/secrets/LEAKED`, { expect: 204 });
+      await api.patch(`/v1/sandboxes/${second.id}`, { egress: { mode: 'allowlist', allow: ['other.test'] } }, { expect: 200 });
       assert.equal((await api.post(`${app.path}/rollback`, {}, { expect: 200 })).body.id, first.id);
       assert.equal((await visit(url)).text, 'one');
+      assert.equal(JSON.parse((await visit(url, '/env')).text).LEAKED, undefined);
+      assert.deepEqual((await api.get(`/v1/sandboxes/${first.id}`)).body.egress, { mode: 'allowlist', allow: ['other.test'] });
     });
     for (const sleep of ['pause', 'stop']) {
       await api.post(`/v1/sandboxes/${first.id}/${sleep}`, {}, { expect: 200 });
@@ -117,12 +126,15 @@ describe('publishing', { concurrency: 2 }, () => {
 
   test("releases and production data count in the tenant's quota, and three releases are kept", async (t) => {
     const tenant = await createTenant(t, { max_disk_mb: 250, max_sandboxes: -1, max_awake_sandboxes: -1, max_memory_mb: -1 });
-    const { app } = await createProject(t, tenant.admin, { limits: { disk_mb: 40 } });
+    const { app } = await createProject(t, tenant.admin, { limits: { disk_mb: 40 }, external: { project_id: 'shop' } });
     await tenant.admin.post(`${app.path}/publish`, { data_mb: 200 }, { expect: 403 });
     for (let i = 0; i < 4; i++) await publish(app, { data_mb: 50 }, tenant.admin);
     const { releases } = (await tenant.admin.get(`${app.path}/releases`)).body;
     assert.deepEqual(releases.map(({ status }) => status), ['live', 'ready', 'ready', 'removed']);
     await tenant.admin.post(`${app.path}/rollback`, { release_id: releases[3].id }, { expect: 404 });
+
+    assert.equal((await tenant.admin.post('/external-projects/shop/purge', {}, { expect: 200 })).body.purged_count, 4);
+    assert.equal((await visit(releases[0].url)).status, 404);
   });
 
   test('a domain is served once DNS shows whose it is', async (t) => {

@@ -38,9 +38,14 @@ static bool is_unbuilt(void)
 
 bool release_must_wait(void)
 {
+    return is_unbuilt() || json_bool(config_json(), "standby");
+}
+
+static bool stands_by_with_services(void)
+{
     g_autoptr(Manifest) manifest = json_bool(config_json(), "standby") ? manifest_file_load(NULL) : NULL;
 
-    return is_unbuilt() || (manifest && manifest->has_services);
+    return manifest && manifest->has_services;
 }
 
 /* A NULL problem is success. */
@@ -209,7 +214,7 @@ static bool post_start(Request *req, GError **error)
         return false;
     if (is_new && !planned)
         return FAIL(error, ERROR_CONFLICT, "the release was interrupted after its build");
-    if (!json_bool(body, "alone") && (is_new ? planned->has_services : release_must_wait())) {
+    if (!json_bool(body, "alone") && (is_new ? planned->has_services : stands_by_with_services())) {
         request_reply_json(req, 200, cJSON_Parse("{\"needs_to_be_alone\":true}"));
     } else if (!is_new) {
         supervisor_start();

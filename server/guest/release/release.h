@@ -3,6 +3,6 @@
 
 #include "lib/base.h"
 
-/* It is one, and may not run yet: its sandbox.yaml still names the development server, or another release
- * has the databases. */
+/* It is one, and may not run yet: its sandbox.yaml still names the development server, or it is not the
+ * live release. */
 bool release_must_wait(void);
