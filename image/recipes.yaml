@@ -195,7 +195,7 @@ recipes:
       version: 1
       web:
         command: |
-          [ -f .venv/ready ] || { python3 -m venv --system-site-packages .venv && .venv/bin/pip install -r requirements.txt && touch .venv/ready; }
+          [ -f .venv/ready ] && [ -x .venv/bin/python ] || { python3 -m venv --system-site-packages .venv && .venv/bin/pip install -r requirements.txt && touch .venv/ready; }
           exec .venv/bin/python manage.py runserver 0.0.0.0:3000
         port: 3000
       build:
@@ -223,7 +223,7 @@ recipes:
       version: 1
       web:
         command: |
-          [ -f .venv/ready ] || { python3 -m venv --system-site-packages .venv && .venv/bin/pip install -r requirements.txt && touch .venv/ready; }
+          [ -f .venv/ready ] && [ -x .venv/bin/python ] || { python3 -m venv --system-site-packages .venv && .venv/bin/pip install -r requirements.txt && touch .venv/ready; }
           exec .venv/bin/python -m uvicorn main:app --reload --host 0.0.0.0 --port 3000
         port: 3000
         health_path: /openapi.json
@@ -246,7 +246,7 @@ recipes:
       version: 1
       web:
         command: |
-          [ -f .venv/ready ] || { python3 -m venv --system-site-packages .venv && .venv/bin/pip install -r requirements.txt && touch .venv/ready; }
+          [ -f .venv/ready ] && [ -x .venv/bin/python ] || { python3 -m venv --system-site-packages .venv && .venv/bin/pip install -r requirements.txt && touch .venv/ready; }
           exec .venv/bin/python -m flask --app app run --reload --host 0.0.0.0 --port 3000
         port: 3000
       build:

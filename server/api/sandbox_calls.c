@@ -253,3 +253,12 @@ bool require_created(const Request *req, GError **error)
     return req->sandbox->record.state != SANDBOX_CREATING ||
            FAIL(error, ERROR_CONFLICT, "the sandbox is still being created");
 }
+
+bool call_resume_woken(Request *req, const GError *error)
+{
+    g_autoptr(GError) unavailable = error_is(error, ERROR_INVALID) || error_is(error, ERROR_INTERNAL)
+                                        ? error_new(ERROR_UNAVAILABLE, "%s", error->message)
+                                        : NULL;
+
+    return request_resume(req, unavailable ?: error);
+}

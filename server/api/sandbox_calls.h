@@ -34,6 +34,9 @@ bool require_created(const Request *req, GError **error);
 
 HandlerFn call_keepalive;
 
+/* request_resume after a wake that the caller asked for. A failure of the engine is a 503. */
+bool call_resume_woken(Request *req, const GError *error);
+
 /* Pages of what is ordered by age and id. Without a cursor, *id stays as it is. */
 bool call_read_cursor(Request *req, int64_t *created_at, const char **id, GError **error);
 void call_add_cursor(cJSON *page, int64_t created_at, const char *id);

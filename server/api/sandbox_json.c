@@ -1,7 +1,7 @@
 #include "api/sandbox_json.h"
 
-#include "core/egress.h"
 #include "core/disk_use.h"
+#include "core/egress.h"
 #include "core/guest.h"
 #include "core/idle.h"
 #include "core/mounts.h"

@@ -68,9 +68,15 @@ static bool patch_sandbox(Request *req, GError **error)
     return request_await(req, sandbox_update(req->sandbox, body, on_changed, req));
 }
 
+static void on_started(void *data, const GError *error)
+{
+    if (call_resume_woken(data, error))
+        reply_sandbox(data, NULL);
+}
+
 static bool start_sandbox(Request *req, GError **error)
 {
-    return require_created(req, error) && request_await(req, sandbox_wake(req->sandbox, on_changed, req));
+    return require_created(req, error) && request_await(req, sandbox_wake(req->sandbox, on_started, req));
 }
 
 static bool stop_sandbox(Request *req, GError **error)

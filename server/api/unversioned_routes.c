@@ -83,7 +83,7 @@ static void on_woken(void *data, const GError *error)
 {
     Request *req = data;
 
-    if (!request_resume(req, error))
+    if (!call_resume_woken(req, error))
         return;
 
     cJSON *json = cJSON_CreateObject();

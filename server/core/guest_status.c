@@ -65,6 +65,12 @@ static bool fits(const cJSON *json, int *budget)
     return true;
 }
 
+/* A guest with no valid manifest names none, and the last one stays. */
+static int64_t web_port_in(const Sandbox *sandbox, const cJSON *status)
+{
+    return json_item(status, "web_port") ? json_int(status, "web_port") : sandbox->record.web_port;
+}
+
 void guest_accept_status(Sandbox *sandbox, const cJSON *status)
 {
     /* It is kept, and goes into every list. A reply to a call may be far larger than a line of the stream. */
@@ -73,7 +79,7 @@ void guest_accept_status(Sandbox *sandbox, const cJSON *status)
         return;
 
     const char *before = guest_preview_status(sandbox);
-    int64_t web_port = json_int(status, "web_port");
+    int64_t web_port = web_port_in(sandbox, status);
     bool was_busy = json_int(sandbox->guest_status, "busy_commands") > 0;
 
     note_out_of_memory(sandbox, status);
@@ -142,7 +148,7 @@ static double rest_after_port_s(const Sandbox *sandbox, const cJSON *status)
     static const Rate RATE = {.interval_s = 3, .burst = 10};
     static Limiter limiter;
 
-    if (!status || json_int(status, "web_port") == sandbox->record.web_port)
+    if (web_port_in(sandbox, status) == sandbox->record.web_port)
         return 0;
     limiter_spend(&limiter, sandbox->record.id, RATE, monotonic_s(), 1);
     return limiter_wait(&limiter, sandbox->record.id, RATE, monotonic_s());

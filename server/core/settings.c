@@ -55,6 +55,9 @@ static cJSON *merge_map(const Setting *setting, const cJSON *edits, GError **err
 
     if (!cJSON_IsObject(edits))
         return FAIL_NULL(error, ERROR_INVALID, "'%s' must be an object", edits->string);
+    if (cJSON_GetArraySize(edits) > 2 * MAX_MAP_ENTRIES)
+        return FAIL_NULL(error, ERROR_INVALID, "'%s' has more than %d edits", edits->string,
+                         2 * MAX_MAP_ENTRIES);
     cJSON_ArrayForEach (edit, edits) {
         const char *value = "";
 

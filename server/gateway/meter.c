@@ -33,7 +33,7 @@ static const struct {
 static const struct {
     const char *word;
     int status;
-} FAILURES[] = {{"rate_limit", 429},   {"insufficient_quota", 402}, {"billing", 402}, {"authentication", 401},
+} FAILURES[] = {{"rate_limit", 429}, {"insufficient_quota", 402}, {"billing", 402},  {"authentication", 401},
                 {"overloaded", 503}, {"server_error", 500},       {"api_error", 500}};
 
 /* Events wrap what a whole reply has at its top. */
@@ -77,7 +77,8 @@ static void read_failure(Meter *meter, const JsonScan *scan)
     bool in_error = scan->depth == at + 2 && str_equal(scan->path[at], "error");
 
     if (str_equal(scan->text, "null") || meter->failure > 400 ||
-        !(str_equal(scan->key, "code") ? in_error || scan->depth == 1 : in_error && str_equal(scan->key, "type")))
+        !(str_equal(scan->key, "code") ? in_error || scan->depth == 1
+                                       : in_error && str_equal(scan->key, "type")))
         return;
 
     int64_t status = json_scan_count(scan);

@@ -23,11 +23,11 @@ typedef enum {
 
 /* Zero-initialise it. */
 typedef struct {
-    int64_t figures[FIGURE_COUNT]; /* the highest of each, as streams give running totals */
+    int64_t figures[FIGURE_COUNT];    /* the highest of each, as streams give running totals */
     int64_t iterations[FIGURE_COUNT]; /* their sums in the object being read */
-    int failure;                   /* the HTTP status that an error within the reply stands for, or 0 */
-    size_t uncounted_bytes;        /* of text since the output figure last rose */
-    bool output_rose;              /* in the object being read */
+    int failure;                      /* the HTTP status that an error within the reply stands for, or 0 */
+    size_t uncounted_bytes;           /* of text since the output figure last rose */
+    bool output_rose;                 /* in the object being read */
     enum {
         REPLY_UNKNOWN,
         REPLY_WHOLE,

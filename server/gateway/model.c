@@ -185,9 +185,10 @@ static bool approve(ModelCall *call, GError **error)
                     "operator can add one with PATCH /v1/prices",
                     body->model, body->tier ? ":" : "", body->tier ?: "");
     if (body->names_other_models && budget_needs_price(&call->claim))
-        return FAIL(error, ERROR_BUDGET,
-                    "a call with fallback or advisor models has no price, so it cannot be made under a budget of "
-                    "money");
+        return FAIL(
+            error, ERROR_BUDGET,
+            "a call with fallback or advisor models has no price, so it cannot be made under a budget of "
+            "money");
     return budget_confirm(&call->claim, (Spend){(double)usage_total(&most), price_cost(call->price, &most)},
                           error);
 }

@@ -24,9 +24,10 @@ typedef enum {
     FIELD_MAX_OUTPUT_TOKENS,
 } Field;
 
-static const char *const FIELDS[] = {
-    "model", "stream",     "stream_options",        "background",        "models", "fallbacks", "service_tier", "speed",
-    "n",     "max_tokens", "max_completion_tokens", "max_output_tokens", NULL};
+static const char *const FIELDS[] = {"model",  "stream",     "stream_options",        "background",
+                                     "models", "fallbacks",  "service_tier",          "speed",
+                                     "n",      "max_tokens", "max_completion_tokens", "max_output_tokens",
+                                     NULL};
 
 /* The provider's parser must not be able to read another value for one of those than we do. */
 static void read_key(ModelRequest *request, const char *key)

@@ -363,6 +363,7 @@ void supervisor_to_json(cJSON *status)
     json_add_int(preview, "restarts", web ? web->restarts : 0);
     for (GList *link = processes.head; link; link = link->next)
         json_add(list, NULL, process_to_json(link->data));
-    json_add_int(status, "web_port", web ? web->port : 0);
+    if (manifest)
+        json_add_int(status, "web_port", web ? web->port : 0);
     json_add_string(status, "manifest_error", manifest_error);
 }

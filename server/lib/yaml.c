@@ -4,6 +4,7 @@
 #include <string.h>
 #include <yaml.h>
 
+#define MAX_TAG_DIRECTIVES 100
 #define NO_BREAK_SPACE "\xc2\xa0"
 #define SYNTAX_ADVICE "check the indentation, and quote text that holds ': ' or starts with punctuation"
 
@@ -219,6 +220,23 @@ static bool read_stream(Reader *reader, GError **error)
     return false;
 }
 
+static size_t count_of(const char *text, size_t length, const char *word, size_t word_length)
+{
+    size_t count = 0;
+
+    for (const char *at = text; (at = memmem(at, length - (size_t)(at - text), word, word_length)); at++)
+        count++;
+    return count;
+}
+
+/* libyaml compares each such directive with all before it. It also reads UTF-16. */
+static bool check_directives(const char *text, size_t length, GError **error)
+{
+    return count_of(text, length, "%TAG", 4) + count_of(text, length, "%\0T\0A\0G", 7) <=
+               MAX_TAG_DIRECTIVES ||
+           FAIL(error, ERROR_INVALID, "line 1: there are over %d %%TAG directives", MAX_TAG_DIRECTIVES);
+}
+
 YamlSource *yaml_source_parse(const char *text, size_t length, GError **error)
 {
     g_autoptr(YamlSource) source = g_new0(YamlSource, 1);
@@ -229,7 +247,7 @@ YamlSource *yaml_source_parse(const char *text, size_t length, GError **error)
         g_error("out of memory");
     yaml_parser_set_input_string(&reader.parser, (const unsigned char *)reader.text, length);
 
-    bool ok = read_stream(&reader, error);
+    bool ok = check_directives(reader.text, length, error) && read_stream(&reader, error);
     yaml_event_delete(&reader.event);
     yaml_parser_delete(&reader.parser);
     return ok ? g_steal_pointer(&source) : NULL;

@@ -79,7 +79,7 @@ describe('processes', { concurrency: 3 }, () => {
   });
 
   test('an invalid file is reported with its line, and never runs the default app', async (t) => {
-    const app = await createApp(t, web());
+    const app = await createApp(t, web(SERVER, 8080));
     await app.previewIs('ready');
     const before = await app.process('web');
     const broken = web(SERVER, 'eighty');
@@ -93,7 +93,7 @@ describe('processes', { concurrency: 3 }, () => {
     await api.post(`${app.S}/stop`, {}, { expect: 200 });
     assert.deepEqual((await app.list()).processes, []);
     await app.previewIs('error');
-    const visit = await preview(app.id);
+    const visit = await preview(app.id, '/', { port: 8080 });
     assert.equal(visit.status, 502);
     assert.match(visit.text, /sandbox\.yaml is invalid/);
 

@@ -208,7 +208,7 @@ test("mounts are the operator's alone, and only real paths under a root", async 
   rmSync(swapped, { recursive: true });
   symlinkSync(main, swapped);
   await eventually(async () => (await sandboxOf(swapped)).sleep === 'stopped');
-  assert.match((await api.post(`/v1/sandboxes/${sandbox.id}/start`, {}, { expect: 400 })).body.error.message, /real path/);
+  assert.match((await api.post(`/v1/sandboxes/${sandbox.id}/start`, {}, { expect: 503 })).body.error.message, /real path/);
 });
 
 test('a folder swapped between the check and the mount starts nothing', async () => {

@@ -188,7 +188,8 @@ static void passes_that_the_totals_leave_out_count(void **state)
     g_autoptr(GString) reply =
         fill("data: {'usage':{'input_tokens':10,'output_tokens':1,'iterations':[{'input_tokens':10}]}}\n\n"
              "data: {'usage':{'input_tokens':10,'output_tokens':5,'iterations':["
-             "{'type':'compaction','input_tokens':900,'output_tokens':70},{'input_tokens':10,'output_tokens':5}]}}\n\n",
+             "{'type':'compaction','input_tokens':900,'output_tokens':70},{'input_tokens':10,'output_tokens':"
+             "5}]}}\n\n",
              "", &(Usage){0});
     Usage usage = measure(random, reply->str, reply->len);
 
@@ -325,7 +326,8 @@ static void further_models_and_files_are_noticed(void **state)
     assert_true(read_request("'models':['b']", "").names_other_models);
     assert_true(read_request("'fallbacks':[{'model':'b'}]", "").names_other_models);
     assert_true(read_request("'tools':[{'type':'advisor_20260301','model':'b'}]", "").names_other_models);
-    assert_false(read_request("'tools':[{'input_schema':{'properties':{'model':{}}}}]", "").names_other_models);
+    assert_false(
+        read_request("'tools':[{'input_schema':{'properties':{'model':{}}}}]", "").names_other_models);
     assert_in_range(read_request("'input':[{'image_url':'$TEXT'}]", blob).prompt_bytes, KIB, 9 * KIB);
     assert_in_range(read_request("'input':[{'file_data':'$TEXT'}]", blob).prompt_bytes, 100 * KIB, 101 * KIB);
     assert_in_range(read_request("'input':[{'file_url':'u'}]", "").prompt_bytes, MIB, 2 * MIB);
@@ -338,9 +340,13 @@ static void prices_are_found_and_applied(void **state)
                                    "'m:fast':{},'m-4-6':{},'v/m':{},'m-2024-05-13':{}}",
                                    "", &(Usage){0});
     g_autoptr(cJSON) prices = json_parse(text->str, text->len, NULL);
-    static const char *const FOUND[][2] = {
-        {"M", "m"}, {"v/m-4.6", "m-4-6"},    {"m-20250929", "m"}, {"x/m-2025-09-29", "m"},
-        {"v/m", "v/m"}, {"m-latest", "m"},   {"x/m-2024-05-13", "m-2024-05-13"}};
+    static const char *const FOUND[][2] = {{"M", "m"},
+                                           {"v/m-4.6", "m-4-6"},
+                                           {"m-20250929", "m"},
+                                           {"x/m-2025-09-29", "m"},
+                                           {"v/m", "v/m"},
+                                           {"m-latest", "m"},
+                                           {"x/m-2024-05-13", "m-2024-05-13"}};
     Usage usage = {.input = 1000000,
                    .output = 1000000,
                    .cache_read = 1000000,

@@ -42,6 +42,11 @@ static void reads_files_as_people_save_them(void **state)
 static void names_the_line_of_a_fault(void **state)
 {
     assert_refused("a: 1\nb: 2\na: 3\n", "line 3: the key 'a' is given twice");
+    g_autoptr(GString) directives = g_string_new(NULL);
+
+    for (int i = 0; i < 20000; i++)
+        g_string_append_printf(directives, "%%TAG !t%d! a\n", i);
+    assert_refused(g_string_append(directives, "---\na: 1\n")->str, "%TAG directives");
     assert_refused("a: &x [1]\nb: *x\n", "line 2: aliases");
     assert_refused("a:\n\tb: 1\n", "line 2: YAML is indented with spaces");
     assert_refused("a: 1\nb: \"x\\0y\"\n", "line 2: text must not hold NUL");
