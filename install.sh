@@ -23,7 +23,7 @@ refuse() {
 }
 
 parse_options() {
-    DOMAIN='' PORT='' RESTORE='' LAYERS='' ZRAM=ask CONSOLE=${SANDBOXD_CONSOLE:-}
+    DOMAIN='' PORT='' RESTORE='' LAYERS='' ZRAM=ask CONSOLE=''
     while (($# > 0)); do
         case $1 in
         --domain=* | --port=* | --restore=* | --layers=*) set -- "${1%%=*}" "${1#*=}" "${@:2}" && continue ;;
@@ -62,6 +62,10 @@ run_from_clone() {
             as_root apt-get -qq install git ca-certificates </dev/null >/dev/null
         fi
         git clone --quiet --branch "${SANDBOXD_REF:-main}" -- "$SANDBOXD_REPO_URL" "$folder"
+    elif [[ ! -f $folder/scripts/all.sh ]]; then
+        refuse "$folder holds something else; set SANDBOXD_SRC to a new folder"
+    elif [[ -n ${SANDBOXD_REF:-} && $(git -C "$folder" rev-parse HEAD) != $(git -C "$folder" rev-parse "$SANDBOXD_REF^{commit}" 2>&1) ]]; then
+        refuse "$folder is not at $SANDBOXD_REF; to move it there, run $folder/upgrade.sh $SANDBOXD_REF"
     fi
     echo "Installing from $folder"
     exec bash "$folder/install.sh" "$@" </dev/null

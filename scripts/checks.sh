@@ -26,8 +26,8 @@ check_port() {
 }
 
 check_ports() {
-    check_port "$(setting HTTP_BIND 127.0.0.1):$(setting HTTP_PORT 80)" "--port (HTTP_PORT in .env)"
-    ! tls_is_on || check_port "$(setting HTTP_BIND 127.0.0.1):$HTTPS_PORT" "HTTP_BIND in .env"
+    check_port "$(http_bind):$(setting HTTP_PORT 80)" "--port (HTTP_PORT in .env)"
+    ! tls_is_on || check_port "$(http_bind):$HTTPS_PORT" "HTTP_BIND in .env"
     check_port "$(setting SANDBOXD_API_BIND 127.0.0.1:9090)" "SANDBOXD_API_BIND in .env"
     check_port "$(setting SANDBOXD_GATEWAY_BIND 127.0.0.1:9091)" "SANDBOXD_GATEWAY_BIND in .env"
     check_port "$BRIDGE:$(setting SANDBOXD_EGRESS_PORT 9100)" "SANDBOXD_EGRESS_PORT in .env"

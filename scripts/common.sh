@@ -18,16 +18,23 @@ have() {
     command -v "$1" >/dev/null
 }
 
+# The names of the settings in .env.example that this shell has exported.
+exported_settings() {
+    compgen -e | grep -Fxf <(sed -nE 's/^#? ?([A-Z_]+)=.*/\1/p' "$ROOT/.env.example") || true
+}
+
 # become_root ARGUMENT...: runs this script again under sudo, with what it needs of the environment.
 become_root() {
-    local name kept=()
+    local name kept=() settings
     ((EUID != 0)) || return 0
     have sudo || die "run this as root"
-    for name in PATH SSH_CONNECTION SSL_CERT_FILE DOCKER_HOST SANDBOXD_CONSOLE NPM_CONFIG_REGISTRY IMAGE_PULL \
+    for name in PATH SSH_CONNECTION SSL_CERT_FILE DOCKER_HOST NPM_CONFIG_REGISTRY IMAGE_PULL \
         DEBIAN_{IMAGE,MIRROR} {NODE,UV}_IMAGE {http,https,no}_proxy {HTTP,HTTPS,NO}_PROXY; do
         [[ -z ${!name:-} ]] || kept+=("$name=${!name}")
     done
-    exec sudo env "${kept[@]}" bash "$0" "$@"
+    # These may be secrets, and arguments are public.
+    settings=$(exported_settings | paste -sd,)
+    exec sudo ${settings:+"--preserve-env=$settings"} env "${kept[@]}" bash "$0" "$@"
 }
 
 # quietly CMD...: shows the command's output only if it fails.

@@ -68,13 +68,17 @@ mount_roots_file() {
     echo "services: { sandboxd: { volumes: [ $volumes] } }"
 }
 
-compose() {
+# Compose would prefer an exported setting to the file's, which alone the server reads.
+compose() (
+    for name in $(exported_settings) SERVER_IMAGE TRAEFIK_IMAGE; do
+        unset "$name"
+    done
     mount_roots_file >"$ENV_FILE.mounts.yml"
     (umask 077 && traefik_environment >"$ENV_FILE.traefik")
     SETTINGS_DIR=${ENV_FILE%/*} COMPOSE_PROFILES=$(setting SANDBOXD_EDGE traefik) \
         "${COMPOSE[@]}" --project-name "$COMPOSE_PROJECT" --env-file "$ENV_FILE" "${COMPOSE_FILES[@]}" \
         --file "$ENV_FILE.mounts.yml" "$@"
-}
+)
 
 # containers_of [SERVICE]: the ids of the project's containers, running or not.
 containers_of() {
@@ -114,8 +118,13 @@ api_address() {
     local_address "$(setting SANDBOXD_API_BIND 127.0.0.1:9090)"
 }
 
+# HTTP_BIND, as it is written before a port.
+http_bind() {
+    setting HTTP_BIND 127.0.0.1 | sed '/:/s/.*/[&]/'
+}
+
 edge_address() {
-    local_address "$(setting HTTP_BIND 127.0.0.1):$(setting HTTP_PORT 80)"
+    local_address "$(http_bind):$(setting HTTP_PORT 80)"
 }
 
 # public_host NAME: the hostname of `console`, `api` or a preview (s-ID-PORT).

@@ -27,7 +27,7 @@ TUNNEL_PORT=8080
 
 # apply_options DOMAIN PORT CONSOLE: writes .env. An empty argument changes nothing.
 apply_options() {
-    local domain=${1,,} port=$2 console=$3 tokens label='[a-z0-9]([a-z0-9-]*[a-z0-9])?'
+    local domain=${1,,} port=$2 console=$3 name tokens label='[a-z0-9]([a-z0-9-]*[a-z0-9])?'
     [[ ! $domain =~ ^[0-9.]+$ ]] ||
         die "previews need subdomains, which an IP address cannot have; use a name that resolves to it, such as $domain.sslip.io"
     [[ -z $domain || $domain =~ ^$label(\.$label)*$ ]] || die "--domain takes a bare name such as example.com, not '$1'"
@@ -40,9 +40,14 @@ apply_options() {
     fi
     private_file "$ENV_FILE"
 
+    for name in $(exported_settings); do
+        [[ -n ${UPGRADING:-} || $(setting "$name") == "${!name}" ]] && continue
+        say "Storing $name, which this shell has set, in .env"
+        set_setting "$name" "${!name}"
+    done
     if [[ $domain == localhost ]]; then
         set_setting HTTP_BIND 127.0.0.1
-    elif [[ -n $domain && $(setting PREVIEW_DOMAIN localhost) == localhost ]]; then
+    elif [[ -n $domain && ($(setting PREVIEW_DOMAIN localhost) == localhost || -z $(setting HTTP_BIND)) ]]; then
         set_setting HTTP_BIND 0.0.0.0
         [[ $(setting HTTP_PORT) != "$TUNNEL_PORT" ]] || set_setting HTTP_PORT 80
     fi

@@ -27,8 +27,7 @@ acme_resolver() {
 # so that the labels of older containers stay good when TLS is switched on.
 traefik_environment() {
     local bind name port
-    bind=$(setting HTTP_BIND 127.0.0.1) name=$(setting PREVIEW_ENTRYPOINT web) port=$(setting HTTP_PORT 80)
-    [[ $bind != *:* ]] || bind=[$bind]
+    bind=$(http_bind) name=$(setting PREVIEW_ENTRYPOINT web) port=$(setting HTTP_PORT 80)
     if tls_is_on; then
         printf 'TRAEFIK_ENTRYPOINTS_%s\n' "PLAIN_ADDRESS=$bind:$port" "PLAIN_HTTP_REDIRECTIONS_ENTRYPOINT_TO=${name,,}" \
             "${name^^}_HTTP_TLS=true"

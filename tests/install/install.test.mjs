@@ -30,6 +30,7 @@ test('piped in, it clones, installs and starts Docker, and names a taken port be
 
   assert.match(await asUser('cat /repo/install.sh | SANDBOXD_REPO_URL=/repo bash', { status: 1 }), /port 80 is taken.*--port/);
   assert.equal(await asRoot('docker images --quiet'), '');
+  assert.match(await asUser('cat /repo/install.sh | SANDBOXD_REF=v9 bash', { status: 1 }), /is not at v9/);
   assert.equal(await inClone('stat -c "%a %U" .env'), '600 admin');
 });
 
@@ -127,7 +128,9 @@ test('uninstalling keeps the data, and --domain brings it back for other hosts',
   assert.equal(await asRoot('docker ps --all --quiet'), '');
 
   await configure('SANDBOXD_EDGE="traefik"\r');
-  assert.match(await install('--domain Example.test'), /http:\/\/console\.example\.test$/m);
+  const output = await inClone('SANDBOXD_LOG_LEVEL=debug ./install.sh --domain Example.test');
+  assert.match(output, /http:\/\/console\.example\.test$/m);
+  assert.equal(await inClone('grep ^SANDBOXD_LOG_LEVEL .env'), 'SANDBOXD_LOG_LEVEL=debug');
   assert.match(await asRoot('ufw status'), /^80\/tcp +ALLOW/m);
   const reply = await request(`${MODEL_ADDRESS}:80`, '/src/App.tsx', { headers: { host: `s-${id}-3000.preview.example.test` } });
   assert.match(reply.text, /What needs doing/);
