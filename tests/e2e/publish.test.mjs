@@ -66,9 +66,10 @@ describe('publishing', { concurrency: 2 }, () => {
     await api.post(`/v1/sandboxes/${first.id}/exec`, { cmd: ['true'] }, { expect: 409 });
     await api.call('PUT', `/v1/sandboxes/${first.id}/files?path=built`, { body: 'x', expect: 409 });
 
-    const visits = await underLoad(url, async () => {
+    let second;
+    let visits = await underLoad(url, async () => {
       const slow = visit(url, '/slow');
-      const second = await publish(app);
+      second = await publish(app);
       assert.equal(second.url, url);
       assert.equal((await visit(url)).text, 'two');
       assert.equal((await slow).text, 'one');
@@ -76,12 +77,14 @@ describe('publishing', { concurrency: 2 }, () => {
       assert.equal((await preview(first.id)).status, 404);
       const { KEY, STAGE, NODE_ENV, LEAKED } = JSON.parse((await visit(url, '/env')).text);
       assert.deepEqual([KEY, STAGE, NODE_ENV, typeof LEAKED], ['k', 'live', 'production', 'string']);
+    });
+    await api.get(`/v1/sandboxes/${first.id}/processes/web/logs`, { expect: 200 });
+    assert.deepEqual((await api.get(`/v1/sandboxes/${first.id}/processes`)).body.processes, [], 'reading its log starts no old code');
 
-      await api.get(`/v1/sandboxes/${first.id}/processes/web/logs`, { expect: 200 });
-      assert.deepEqual((await api.get(`/v1/sandboxes/${first.id}/processes`)).body.processes, [], 'reading its log starts no old code');
-
-      await api.delete(`/v1/sandboxes/${second.id}/secrets/LEAKED`, { expect: 204 });
-      await api.patch(`/v1/sandboxes/${second.id}`, { egress: { mode: 'allowlist', allow: ['other.test'] } }, { expect: 200 });
+    await api.patch(`/v1/sandboxes/${second.id}`, { egress: { mode: 'allowlist', allow: ['other.test'] } }, { expect: 200 });
+    await api.delete(`/v1/sandboxes/${second.id}/secrets/LEAKED`, { expect: 204 });
+    await eventually(async () => assert.equal(JSON.parse((await visit(url, '/env')).text).LEAKED, undefined));
+    visits += await underLoad(url, async () => {
       assert.equal((await api.post(`${app.path}/rollback`, {}, { expect: 200 })).body.id, first.id);
       assert.equal((await visit(url)).text, 'one');
       assert.equal(JSON.parse((await visit(url, '/env')).text).LEAKED, undefined);
@@ -133,7 +136,8 @@ describe('publishing', { concurrency: 2 }, () => {
     assert.deepEqual(releases.map(({ status }) => status), ['live', 'ready', 'ready', 'removed']);
     await tenant.admin.post(`${app.path}/rollback`, { release_id: releases[3].id }, { expect: 404 });
 
-    assert.equal((await tenant.admin.post('/external-projects/shop/purge', {}, { expect: 200 })).body.purged_count, 4);
+    await tenant.admin.post('/external-projects/shop/purge', {}, { expect: 200 });
+    for (const { id } of releases) await tenant.admin.get(`/v1/sandboxes/${id}`, { expect: 404 });
     assert.equal((await visit(releases[0].url)).status, 404);
   });
 
