@@ -3,16 +3,19 @@
 #include "guest/replay.h"
 #include "guest/websocket.h"
 
+#include <fcntl.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <termios.h>
 
 #define MAX_TERMINALS 64
 #define MAX_VIEWERS 32
 #define HANG_UP_GRACE_S 1.0
 #define FULL_BYTES (32 * KIB)
 #define BEHIND_BYTES (2 * MIB)
-#define MAX_UNREAD_INPUT_BYTES MIB
+#define MAX_UNREAD_INPUT_BYTES (16 * MIB)
 #define RESET_SCREEN "\033c"
 
 /* The program runs at the pace of the fastest viewer. One that falls far behind misses output, and is sent
@@ -64,12 +67,12 @@ static bool input_is_full(const Terminal *terminal)
     return terminal->pty && stream_pending(terminal->pty) > MAX_UNREAD_INPUT_BYTES;
 }
 
-static void pace_input(void *data)
+static void resume_input(void *data)
 {
     Terminal *terminal = data;
 
     for (GList *link = terminal->viewers.head; link; link = link->next)
-        websocket_pause(((Viewer *)link->data)->socket, input_is_full(terminal));
+        websocket_pause(((Viewer *)link->data)->socket, false);
 }
 
 static void on_output(void *data, const char *bytes, size_t length)
@@ -92,7 +95,7 @@ static void on_output(void *data, const char *bytes, size_t length)
  * of a program that closes its files first into a signal. */
 static void on_pty_end(void *data, const GError *error)
 {
-    pace_input(data);
+    resume_input(data);
 }
 
 static void send_screen(Viewer *viewer)
@@ -147,20 +150,62 @@ static bool check_open(const Terminal *terminal, GError **error)
     return terminal->pty || FAIL(error, ERROR_CONFLICT, "the terminal's program has ended");
 }
 
-static void write_input(Terminal *terminal, const char *bytes, size_t length)
+/* The last key that makes the terminal drop its unread input and send a signal, or NULL. */
+static const char *find_signal_key(const Terminal *terminal, const char *bytes, size_t length, int *signal)
 {
-    stream_write(terminal->pty, bytes, length);
-    pace_input(terminal);
+    static const int KEYS[][2] = {{VINTR, SIGINT}, {VQUIT, SIGQUIT}, {VSUSP, SIGTSTP}};
+    const char *last = NULL;
+    struct termios modes;
+
+    if (tcgetattr(stream_fd(terminal->pty), &modes) != 0 || (modes.c_lflag & (ISIG | NOFLSH)) != ISIG)
+        return NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(KEYS); i++) {
+        cc_t key = modes.c_cc[KEYS[i][0]];
+        const char *at = key == _POSIX_VDISABLE ? NULL : memrchr(bytes, key, length);
+
+        if (at && (!last || at > last)) {
+            last = at;
+            *signal = KEYS[i][1];
+        }
+    }
+    return last;
+}
+
+/* The kernel would see such a key only once the program had read nearly all that came before it. So that is
+ * dropped here, as the key would drop it. Returns how many of the bytes are dealt with. */
+static size_t hasten_signal_key(Terminal *terminal, const char *bytes, size_t length)
+{
+    int signal = 0;
+    const char *key = find_signal_key(terminal, bytes, length, &signal);
+
+    if (!key)
+        return 0;
+
+    autoclose int far_end =
+        open(ptsname(stream_fd(terminal->pty)) ?: "", O_RDONLY | O_NOCTTY | O_NONBLOCK | O_CLOEXEC);
+    int unread = 0;
+
+    ioctl(far_end, FIONREAD, &unread);
+    if (!unread && !stream_pending(terminal->pty) && key - bytes < _POSIX_MAX_INPUT)
+        return 0;
+    stream_discard(terminal->pty);
+    resume_input(terminal);
+    if (tcflush(far_end, TCIFLUSH) == 0)
+        return (size_t)(key - bytes);
+    terminal_signal(terminal, signal, NULL);
+    return (size_t)(key - bytes) + 1;
 }
 
 bool terminal_write(Terminal *terminal, const char *bytes, size_t length, GError **error)
 {
     if (!check_open(terminal, error))
         return false;
+
+    size_t done = hasten_signal_key(terminal, bytes, length);
     if (input_is_full(terminal))
         return FAIL(error, ERROR_RATE_LIMITED, "the terminal has over %zu bytes of input still to read",
                     MAX_UNREAD_INPUT_BYTES);
-    write_input(terminal, bytes, length);
+    stream_write(terminal->pty, bytes + done, length - done);
     return true;
 }
 
@@ -204,14 +249,24 @@ static void on_control_message(Terminal *terminal, const char *text, size_t leng
         terminal_signal(terminal, signal, NULL);
 }
 
+/* Only a viewer who adds to a full queue is held back, so that the others can still interrupt. */
+static void on_keys(Viewer *viewer, const char *bytes, size_t length)
+{
+    Terminal *terminal = viewer->terminal;
+    size_t done = hasten_signal_key(terminal, bytes, length);
+
+    stream_write(terminal->pty, bytes + done, length - done);
+    websocket_pause(viewer->socket, input_is_full(terminal));
+}
+
 static void on_message(void *data, bool is_text, const char *bytes, size_t length)
 {
-    Terminal *terminal = ((Viewer *)data)->terminal;
+    Viewer *viewer = data;
 
     if (is_text)
-        on_control_message(terminal, bytes, length);
-    else if (terminal->pty)
-        write_input(terminal, bytes, length);
+        on_control_message(viewer->terminal, bytes, length);
+    else if (viewer->terminal->pty)
+        on_keys(viewer, bytes, length);
 }
 
 static void on_viewer_drained(void *data)
@@ -268,7 +323,8 @@ static bool make_room(GError **error)
 
 Terminal *terminal_start(const char *name, const Launch *launch, TerminalSize size, GError **error)
 {
-    static const StreamHandler HANDLER = {.on_read = on_output, .on_drain = pace_input, .on_end = on_pty_end};
+    static const StreamHandler HANDLER = {
+        .on_read = on_output, .on_drain = resume_input, .on_end = on_pty_end};
     Terminal *previous = name ? terminal_find(name, NULL) : NULL;
 
     if (previous && terminal_is_running(previous))

@@ -133,6 +133,13 @@ size_t stream_pending(const Stream *stream)
     return stream->buffer ? stream->buffer->len - stream->written : 0;
 }
 
+void stream_discard(Stream *stream)
+{
+    ev_io_stop(EV_DEFAULT, &stream->writer);
+    g_clear_pointer(&stream->buffer, g_byte_array_unref);
+    stream->written = 0;
+}
+
 void stream_shutdown(Stream *stream)
 {
     stream->shutdown_wanted = true;

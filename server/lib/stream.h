@@ -24,6 +24,8 @@ void stream_free(Stream *stream);
 /* Writes at once what the kernel takes and buffers the rest. A failure arrives later, through on_end. */
 void stream_write(Stream *stream, const void *bytes, size_t length);
 size_t stream_pending(const Stream *stream);
+/* Drops what is unwritten, without a call of on_drain. */
+void stream_discard(Stream *stream);
 /* Half-closes a socket once the buffer is written. */
 void stream_shutdown(Stream *stream);
 void stream_pause(Stream *stream, bool paused);

@@ -181,6 +181,23 @@ test('a flood waits for a viewer that does not read, and Ctrl-C still ends it', 
   await viewer.sees(/calm-2/);
 });
 
+test('Ctrl-C overtakes input that the program does not read, and drops it', async (t) => {
+  const viewer = await open(t, { name: 'deaf', cmd: 'stty -echo; trap : INT; for i in 1 2 3; do sleep 61$i; done; read line; echo "<$line>"' });
+  const paste = (bytes) => viewer.type('unread\n'.repeat(bytes / 7));
+  for (const [program, parts] of [['sleep 611', [8000]], ['sleep 612', Array(4).fill(1e6)]]) {
+    await eventually(() => isRunning(program));
+    parts.forEach(paste);
+    viewer.type('\x03');
+  }
+
+  await eventually(() => isRunning('sleep 613'));
+  const input = (body) => api.call('POST', `${S}/terminals/deaf/input`, { body });
+  Array(17).fill(1e6).forEach(paste);
+  await eventually(async () => (await input('\n')).status === 429);
+  assert.equal((await input('\x03fresh\n')).status, 204);
+  await viewer.sees(/<fresh>/);
+});
+
 test('a viewer that does not read holds up no other, and catches up afterwards', async (t) => {
   const [stalled, reading] = [await open(t, { name: 'uneven' }), await open(t, { name: 'uneven' })];
   stalled.socket.pause();
