@@ -103,7 +103,7 @@ install_sandboxd() {
 
     step "Preparing the host"
     prepare_data_dir
-    raise_inotify_limits
+    lift_watch_limits
     link_command
     if [[ -n $RESTORE ]]; then
         step "Restoring $RESTORE"

@@ -95,6 +95,19 @@ examine_swap() {
     fi
 }
 
+examine_watches() {
+    local name value
+    for name in "${WATCH_LIMITS[@]}"; do
+        value=$(<"/proc/sys/${name//.//}")
+        if ((value < NO_WATCH_LIMIT)); then
+            finding warn watches "$name is $value, which one sandbox can use up for all" \
+                "remove other settings of it from /etc/sysctl.conf and /etc/sysctl.d, and run $ROOT/install.sh"
+            return
+        fi
+    done
+    finding ok watches "only a sandbox's own memory limits them"
+}
+
 # examine_space FOLDER FIX
 examine_space() {
     local size free level=ok
@@ -185,6 +198,7 @@ doctor() {
         examine_cgroups
     fi
     examine_swap
+    examine_watches
     examine_disk
     examine_dns
     examine_certificates

@@ -3,6 +3,8 @@
 
 BRIDGE=sbxd0
 SYSCTL_FILE=/etc/sysctl.d/60-sandboxd.conf
+WATCH_LIMITS=(fs.inotify.max_user_instances fs.inotify.max_user_watches fs.epoll.max_user_watches)
+NO_WATCH_LIMIT=2147483647
 ZRAM_UNIT=/etc/systemd/system/sandboxd-zram.service
 ZRAM_LABEL=sandboxd-zram
 COMMAND_LINK=/usr/local/bin/sandboxd
@@ -38,20 +40,16 @@ prepare_data_dir() {
     volume_mount_at_boot "$data"
 }
 
-# All sandboxes run as one user, so their file watchers share these limits.
-raise_inotify_limits() {
-    local limit name file current value
+# The kernel counts file watches by user, and all sandboxes run as one. It also charges them to each sandbox's memory,
+# so with these limits out of reach a sandbox runs into its own limit and takes nothing from the others.
+lift_watch_limits() {
+    local name
     mkdir -p "${SYSCTL_FILE%/*}"
-    for limit in max_user_instances=8192 max_user_watches=1048576; do
-        name=${limit%=*} value=${limit#*=} file=/proc/sys/fs/inotify/${limit%=*}
-        current=$(<"$file")
-        if ((current >= value)); then
-            value=$current
-        elif ! echo "$value" 2>/dev/null >"$file"; then
-            say "Could not raise fs.inotify.$name; with many sandboxes, hot reload may stop working."
-        fi
-        echo "fs.inotify.$name = $value"
-    done >"$SYSCTL_FILE"
+    for name in "${WATCH_LIMITS[@]}"; do
+        echo "$NO_WATCH_LIMIT" 2>/dev/null >"/proc/sys/${name//.//}" ||
+            say "Could not raise $name, so one sandbox can use it up for all."
+        echo "$name = $NO_WATCH_LIMIT" >&3
+    done 3>"$SYSCTL_FILE"
 }
 
 zram_start() {

@@ -135,6 +135,25 @@ except ConnectionRefusedError:
   assert.ok(opened > 2000 && opened <= 2048, `${opened} connections`);
 });
 
+test("file watches count against the sandbox's own memory, which is all that limits them after an install", async () => {
+  const measure = `
+import ctypes, os, select
+libc = ctypes.CDLL(None)
+usage = next(path for path in ("/sys/fs/cgroup/memory/memory.kmem.usage_in_bytes", "/sys/fs/cgroup/memory.current") if os.path.exists(path))
+def bytes_each(make, arguments):
+    before = int(open(usage).read())
+    assert all((make(*each) or 0) >= 0 for each in arguments)
+    print((int(open(usage).read()) - before) // len(arguments))
+files = [b"/tmp/watched-%d" % n for n in range(500)]
+for path in files: open(path, "w").close()
+instances = [libc.inotify_init() for _ in range(40)]
+bytes_each(libc.inotify_add_watch, [(fd, path, 2) for fd in instances for path in files])
+polls, pipes = [select.epoll() for _ in range(100)], [os.pipe()[0] for _ in range(200)]
+bytes_each(select.epoll.register, [(poll, fd) for poll in polls for fd in pipes])`;
+  const costs = (await sh(own.id, ['python3', '-c', measure])).split('\n').map(Number);
+  assert.deepEqual(costs.map((bytes) => bytes >= 32), [true, true], `${costs} bytes for a watch of inotify and of epoll`);
+});
+
 test('a flushed rule set opens nothing, and is put back', async (t) => {
   const dockersRules = await run('iptables-save');
   t.after(() => execFileSync('iptables-restore', { input: `${dockersRules}\n` }));

@@ -42,7 +42,9 @@ export function prepareHost() {
     # The kernel shares these limits with the real host, so the installer gets copies.
     mount -t tmpfs none /proc/sys/fs/inotify
     echo 128 >/proc/sys/fs/inotify/max_user_instances
-    echo 2000000 >/proc/sys/fs/inotify/max_user_watches
+    echo 8192 >/proc/sys/fs/inotify/max_user_watches
+    mount -t tmpfs none /proc/sys/fs/epoll
+    echo 200000 >/proc/sys/fs/epoll/max_user_watches
     # A container's /dev has no loop devices.
     mknod /dev/loop-control c 10 237
     for n in $(seq 0 63); do mknod /dev/loop$n b 7 $n; done`);

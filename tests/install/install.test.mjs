@@ -64,7 +64,7 @@ test('it installs, and nothing listens for other hosts', async (t) => {
   const bridge = await asRoot(`docker network inspect --format '{{(index .IPAM.Config 0).Gateway}}' sandboxd_net`);
   const expected = ['127.0.0.1', MODEL_ADDRESS, bridge];
   assert.deepEqual((await listeners()).filter((address) => !expected.includes(address.split(':')[0])), []);
-  assert.equal(await asRoot('cat /proc/sys/fs/inotify/*'), '8192\n2000000');
+  assert.deepEqual((await asRoot('cat /proc/sys/fs/inotify/* /proc/sys/fs/epoll/*')).split('\n'), Array(3).fill('2147483647'));
   assert.match(await asRoot('findmnt --fstab /var/lib/sandboxd/volumes && findmnt /var/lib/sandboxd/volumes'), /btrfs[^]*btrfs/);
 
   await t.test('the lines that it printed lead from a prompt to an app', async (t) => {
@@ -95,7 +95,7 @@ test('a bad setting is named, and the running services are left alone', async ()
 
 test('the doctor finds nothing wrong, and then a stopped gateway and the program on its port', async (t) => {
   const findings = await asUser('sandboxd doctor');
-  for (const topic of ['engine', 'services', 'ports', 'firewall', 'cgroups', 'DNS', 'certificate']) assert.match(findings, new RegExp(`^ok +${topic} `, 'm'));
+  for (const topic of ['engine', 'services', 'ports', 'firewall', 'cgroups', 'watches', 'DNS', 'certificate']) assert.match(findings, new RegExp(`^ok +${topic} `, 'm'));
   assert.match(findings, /^\w+ +swap [^]*^\w+ +disk /m);
 
   const gateway = await asRoot('docker stop $(docker ps -qf name=gateway)');

@@ -1,5 +1,5 @@
 /* Watches compare one scan of the tree with the next. inotify's instances and watches are counted per host
- * user, which all sandboxes share, so a watch that used them could starve other tenants' dev servers. */
+ * user, which all sandboxes share, and not every host has those limits lifted. */
 #include "guest/files/glob.h"
 #include "guest/files/handlers.h"
 #include "guest/files/query.h"
