@@ -92,7 +92,7 @@ static bool enter_with_signed_token(Request *req, GError **error)
     if (to.kind != HOST_PREVIEW || g_ascii_strcasecmp(to.id.text, sandbox_id) != 0)
         return FAIL(error, ERROR_INVALID, "'return' must be a URL on a preview of the token's sandbox");
 
-    g_autofree char *entry = preview_entry_url(to.origin, token, to.path);
+    g_autofree char *entry = preview_entry_url(&config.hosts, to.id.text, to.port, token, to.path);
     return redirect(req, entry);
 }
 

@@ -91,8 +91,8 @@ static cJSON *describe(const Sandbox *sandbox, const cJSON *row, int64_t url_exp
     g_autofree char *key = preview_lock_key(sandbox);
     g_autofree char *token = preview_token_sign(&claims, key);
     g_autofree char *entry_token = preview_token_sign(&entry, key);
-    g_autofree char *origin = hosts_preview_url(&config.hosts, sandbox->record.id, claims.port);
-    g_autofree char *url = preview_entry_url(origin, entry_token, json_string(row, "path"));
+    g_autofree char *url = preview_entry_url(&config.hosts, sandbox->record.id, claims.port, entry_token,
+                                             json_string(row, "path"));
     cJSON *json = cJSON_CreateObject();
 
     json_add_string(json, "url", url);

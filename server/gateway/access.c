@@ -3,8 +3,12 @@
 #include "gateway/access_headers.h"
 #include "gateway/pages.h"
 
+#include "entry.html.h"
+
 #define REASON "private_auth_required"
 #define REDIRECT_HEADERS "Cache-Control: no-store\r\nReferrer-Policy: no-referrer\r\n"
+
+EMBED(entry_html, "server/gateway/entry.html");
 
 static PreviewDoor door_of(const Knock *knock)
 {
@@ -119,19 +123,17 @@ int64_t access_admit(const Knock *knock)
     return ends_at;
 }
 
-void access_answer_entry(const Knock *knock)
+static void redirect(const Knock *knock, const char *headers, const char *url)
 {
-    const Head *request = relay_request(knock->exchange);
-    g_autoptr(GHashTable) query = g_uri_parse_params(strchr(request->target, '?') + 1, -1, "&", 0, NULL);
-    const char *token = query ? g_hash_table_lookup(query, "token") : NULL;
-    const char *path = query ? g_hash_table_lookup(query, "return") : NULL;
+    g_autoptr(GString) all = g_string_new(headers);
 
-    if (!token || (path && *path != '/') || request->upgrade) {
-        page_refuse(knock->exchange, HTTP_STATUS_BAD_REQUEST, NULL,
-                    "An entry URL needs a 'token', its 'return' must be a path, and it takes no WebSocket.");
-        return;
-    }
+    head_write(all, "Location", url);
+    relay_reply(knock->exchange, HTTP_STATUS_FOUND, all->str, "");
+}
 
+/* `path` is NULL to stay. */
+static void set_cookie(const Knock *knock, const char *token, const char *path)
+{
     g_autoptr(GError) error = NULL;
     g_autoptr(GString) headers = g_string_new(REDIRECT_HEADERS);
     PreviewDoor door = door_of(knock);
@@ -146,8 +148,74 @@ void access_answer_entry(const Knock *knock)
         return;
     }
 
-    g_autofree char *escaped = url_escape_strays(path ? path : "/");
-    g_autofree char *location = own_url(knock, escaped);
-    head_write(headers, "Location", location);
-    relay_reply(knock->exchange, HTTP_STATUS_FOUND, headers->str, "");
+    g_autofree char *location = path ? own_url(knock, path) : NULL;
+    if (location)
+        redirect(knock, headers->str, location);
+    else
+        relay_reply(knock->exchange, HTTP_STATUS_OK,
+                    g_string_append(headers, "Content-Type: text/css\r\n")->str, "");
+}
+
+/* The app's service worker sees every navigation to its host, but not what another origin's page loads from
+ * there. `token` has been verified, so it needs no escaping. */
+static void send_entry_page(const Knock *knock, const char *origin, const char *token, const char *path)
+{
+    g_autoptr(GString) page = g_string_new(entry_html);
+    g_autofree char *escaped = g_markup_escape_text(path, -1);
+
+    g_string_replace(page, "{{origin}}", origin, 0);
+    g_string_replace(page, "{{token}}", token, 0);
+    g_string_replace(page, "{{path}}", escaped, 0);
+    relay_reply(knock->exchange, HTTP_STATUS_OK,
+                REDIRECT_HEADERS "Content-Type: text/html; charset=utf-8\r\n", page->str);
+}
+
+static void lead_to_preview(const Knock *knock, int port, const char *token, const char *path)
+{
+    g_autoptr(GError) error = NULL;
+    PreviewDoor door = door_of(knock);
+
+    door.port = port;
+
+    /* With the token of an old tab's URL, a visitor may still have the cookie. */
+    bool has_expired =
+        !preview_token_check(&door, token, now_ms(), &error) && preview_token_check(&door, token, 0, NULL);
+    g_autofree char *origin = hosts_preview_url(&table.hosts, door.sandbox_id, port);
+    g_autofree char *escaped_token = g_uri_escape_string(token, NULL, false);
+    g_autofree char *escaped_path = g_uri_escape_string(path, "/", false);
+    g_autofree char *entry =
+        g_strconcat(origin, PREVIEW_ENTRY_PATH "?token=", escaped_token, "&return=", escaped_path, NULL);
+    g_autofree char *destination = g_strconcat(origin, path, NULL);
+
+    if (error && !knock->sandbox->is_private)
+        redirect(knock, REDIRECT_HEADERS, destination);
+    else if (error && !has_expired)
+        refuse(knock, error->message);
+    else if (error || !page_is_navigation(relay_request(knock->exchange)))
+        redirect(knock, REDIRECT_HEADERS, entry);
+    else
+        send_entry_page(knock, origin, token, path);
+}
+
+void access_answer_entry(const Knock *knock)
+{
+    const Head *request = relay_request(knock->exchange);
+    const char *mark = strchr(request->target, '?');
+    g_autoptr(GHashTable) query = g_uri_parse_params(mark ? mark + 1 : "", -1, "&", 0, NULL);
+    const char *token = query ? g_hash_table_lookup(query, "token") : NULL;
+    const char *path = token ? g_hash_table_lookup(query, "return") : NULL;
+    g_autofree char *escaped = url_escape_strays(path ?: "/");
+    guint64 port = 0;
+
+    if (!token || *escaped != '/' || request->upgrade)
+        page_refuse(knock->exchange, HTTP_STATUS_BAD_REQUEST, NULL,
+                    "An entry URL needs a 'token', its 'return' must be a path, and it takes no WebSocket.");
+    else if (knock->port != ENTRY_PORT)
+        set_cookie(knock, token, g_hash_table_contains(query, "stay") ? NULL : escaped);
+    else if (g_ascii_string_to_unsigned(g_hash_table_lookup(query, "port") ?: "", 10, 1, UINT16_MAX, &port,
+                                        NULL))
+        lead_to_preview(knock, (int)port, token, escaped);
+    else
+        page_refuse(knock->exchange, HTTP_STATUS_BAD_REQUEST, NULL,
+                    "The entry URL's 'port' must be from 1 to 65535.");
 }

@@ -13,9 +13,10 @@ typedef struct {
 } Knock;
 
 /* Such a request is the gateway's own, on a public preview too. */
-static inline bool access_is_entry(const Head *request)
+static inline bool access_is_entry(const Knock *knock)
 {
-    return strncmp(request->target, PREVIEW_ENTRY_PATH "?", sizeof PREVIEW_ENTRY_PATH) == 0;
+    return knock->port == ENTRY_PORT ||
+           g_str_has_prefix(relay_request(knock->exchange)->target, PREVIEW_ENTRY_PATH "?");
 }
 
 void access_answer_entry(const Knock *knock);

@@ -52,7 +52,7 @@ static void route(Exchange *exchange, const Head *request, bool trusted, RouteFn
 
         /* An outside proxy that ends TLS may say nothing of it, and Traefik would not believe it. */
         visitor.https |= str_equal(table.hosts.scheme, "https");
-        if (kind == HOST_PREVIEW)
+        if (kind == HOST_PREVIEW || kind == HOST_ENTRY)
             preview_route(exchange, &visitor, &id, port);
         else
             control_route(exchange, &visitor);

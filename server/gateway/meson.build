@@ -37,7 +37,7 @@ gateway = static_library(
     'table.c',
     'visitor.c',
   ),
-  embed.process('progress.html'),
+  embed.process('entry.html', 'progress.html'),
   dependencies: gateway_dependencies,
 )
 gateway_dep = declare_dependency(link_with: gateway, dependencies: gateway_dependencies)

@@ -199,7 +199,7 @@ static bool has_access(Visit *visit)
     Knock knock = {visit->exchange, &visit->visitor, visit->sandbox, visit->port_number};
 
     g_clear_pointer(&visit->expiry, call_cancel);
-    if (access_is_entry(relay_request(visit->exchange))) {
+    if (access_is_entry(&knock)) {
         access_answer_entry(&knock);
         return false;
     }

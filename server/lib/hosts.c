@@ -131,8 +131,12 @@ HostKind hosts_match(const Hosts *hosts, const char *host, size_t length, Id *id
     if (name_equal(host, length, hosts->console))
         return HOST_CONSOLE;
     if (length <= at || !name_equal(host, 2, "s-") || !id_parse(host + 2, ID_LENGTH, id) ||
-        host[at - 1] != '-' || host[at] == '0')
+        host[at - 1] != '-')
         return HOST_OTHER;
+    if (host[at] == '0') {
+        *port = ENTRY_PORT;
+        return name_equal(host + at + 1, length - at - 1, hosts->preview_suffix) ? HOST_ENTRY : HOST_OTHER;
+    }
     for (; at < length && g_ascii_isdigit(host[at]) && number <= UINT16_MAX; at++)
         number = number * 10 + (host[at] - '0');
     if (!number || number > UINT16_MAX || !name_equal(host + at, length - at, hosts->preview_suffix))

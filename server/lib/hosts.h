@@ -1,11 +1,15 @@
 /* The installation's public host names and URLs.
  *
  *   nested: s-<id>-<port>.preview.D   api.preview.D   console.D
- *   flat:   s-<id>-<port>[--tag].D    api[--tag].D    console[--tag].D */
+ *   flat:   s-<id>-<port>[--tag].D    api[--tag].D    console[--tag].D
+ *
+ * Port 0 is a sandbox's entry host, where no app is ever served. */
 #pragma once
 
 #include "lib/id.h"
 #include "lib/json.h"
+
+#define ENTRY_PORT 0
 
 /* The strings are interned, so a Hosts is copied freely and never freed. */
 typedef struct {
@@ -25,6 +29,7 @@ typedef struct {
 typedef enum {
     HOST_OTHER,
     HOST_PREVIEW,
+    HOST_ENTRY,
     HOST_API,
     HOST_CONSOLE,
 } HostKind;
@@ -35,7 +40,7 @@ cJSON *hosts_to_json(const Hosts *hosts);
 bool hosts_from_json(const cJSON *json, Hosts *out);
 
 /* Classifies a Host header, in any letter case, with or without a port or a final dot.
- * `id` and `port` are set for HOST_PREVIEW. */
+ * `id` and `port` are set for HOST_PREVIEW and HOST_ENTRY. */
 HostKind hosts_match(const Hosts *hosts, const char *host, size_t length, Id *id, int *port);
 
 /* scheme://host[:port] */

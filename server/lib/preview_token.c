@@ -104,11 +104,14 @@ char *preview_token_sandbox(const cJSON *settings, const char *token, int64_t at
     return claims && check_form(claims, error) ? g_strdup(json_string(claims, "sandbox_id")) : NULL;
 }
 
-char *preview_entry_url(const char *origin, const char *token, const char *path)
+char *preview_entry_url(const Hosts *hosts, const char *sandbox_id, int port, const char *token,
+                        const char *path)
 {
+    g_autofree char *origin = hosts_preview_url(hosts, sandbox_id, ENTRY_PORT);
     g_autofree char *escaped = g_uri_escape_string(path, "/", false);
 
-    return g_strdup_printf("%s" PREVIEW_ENTRY_PATH "?token=%s&return=%s", origin, token, escaped);
+    return g_strdup_printf("%s" PREVIEW_ENTRY_PATH "?token=%s&port=%d&return=%s", origin, token, port,
+                           escaped);
 }
 
 char *preview_sign_in_url(const cJSON *settings, const char *sandbox_id, const char *return_url)

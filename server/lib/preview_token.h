@@ -5,9 +5,11 @@
  * good only while the lock lists that grant. An integrator's is signed with one of the settings' secrets. */
 #pragma once
 
+#include "lib/hosts.h"
 #include "lib/jwt.h"
 
-/* On a preview's host, exchanges `token` for a cookie and redirects to the path in `return`. */
+/* On a preview's host, exchanges `token` for a cookie and redirects to the path in `return`; with `stay`, it
+ * does not redirect. On the entry host, has the browser do that for `port` out of the app's sight. */
 #define PREVIEW_ENTRY_PATH "/.sandboxd/enter"
 /* On the console's host, sends a logged-in user to the entry of the preview in `return`. */
 #define PREVIEW_LOGIN_PATH "/preview-login"
@@ -36,7 +38,8 @@ char *preview_token_exchange(const PreviewDoor *door, const char *token, int64_t
 char *preview_token_sandbox(const cJSON *settings, const char *token, int64_t at_ms, GError **error);
 
 /* `path` may have a query and a fragment. */
-char *preview_entry_url(const char *origin, const char *token, const char *path);
+char *preview_entry_url(const Hosts *hosts, const char *sandbox_id, int port, const char *token,
+                        const char *path);
 /* The integrator's page for visitors without access, or NULL if there is none. */
 char *preview_sign_in_url(const cJSON *settings, const char *sandbox_id, const char *return_url);
 /* A URL or path with all that a URL cannot hold percent-encoded. */

@@ -37,12 +37,15 @@ const siteOrigin = `http://127.0.0.1:${site.address().port}`;
 const mint = async (caller = api, fields = {}, sandbox = id) =>
   (await caller.post(`/v1/sandboxes/${sandbox}/preview-access`, fields, { expect: 201 })).body;
 const share = async (fields = {}) => (await api.post(`${S}/share-links`, fields, { expect: 201 })).body;
+const previewOrigin = async () => new URL((await mint()).url).origin.replace('-0.', '-3000.');
 const statusWith = async (headers, options, sandbox = id) => (await preview(sandbox, '/', { headers, ...options })).status;
 const cookiesOf = (reply) => reply.headers['set-cookie'].map((line) => line.split(';')[0]).join('; ');
 
-function visit(url, headers) {
+/** Follows the entry host's redirect, and no other. */
+async function visit(url, headers) {
   const { host, pathname, search } = new URL(url);
-  return request(process.env.EDGE, pathname + search, { headers: { host, ...headers } });
+  const reply = await request(process.env.EDGE, pathname + search, { headers: { host, ...headers } });
+  return host.includes('-0.') && reply.status === 302 ? visit(reply.headers.location, headers) : reply;
 }
 
 async function enter(url) {
@@ -128,6 +131,17 @@ test('redirects stay on the preview', async () => {
   }
   for (const to of ['https://evil.test', '@evil.test', '.evil.test']) assert.equal((await entry(to)).status, 400);
   for (const to of FOREIGN_URLS) assert.equal((await previewLogin(to, user.cookie)).status, 400, to);
+});
+
+test('the entry host serves no app, and an expired URL still leads on a visitor who has the cookie', async () => {
+  const [{ url, token }, brief] = [await mint(), await mint(api, { ttl_s: 1 })];
+  assert.equal((await preview(id, '/', { port: 0, headers: { [HEADER]: token } })).status, 400);
+  for (const port of ['0', '65536', 'x']) assert.match((await visit(url.replace('port=3000', `port=${port}`))).text, /'port'/);
+  assert.match((await visit(url.replace('port=3000', `port=${OPEN_PORT}`), NAVIGATION)).text, /another port/);
+
+  const cookie = await enter((await mint()).url);
+  await eventually(async () => /expired/.test((await visit(brief.url)).text));
+  assert.equal((await visit(brief.url, { ...NAVIGATION, ...cookie })).headers.location, `${origin}/`);
 });
 
 test("a login opens only its own tenant's previews", async () => {
@@ -285,6 +299,38 @@ async function frameIn(page, load, argument) {
   return page.frames()[1];
 }
 
+/** Opens `url`, and waits until the app shows at `destination`. */
+async function arrive(page, url, destination) {
+  await page.goto(url, { waitUntil: 'commit' });
+  await page.waitForURL(destination);
+  await page.getByText('"method":"GET"').waitFor();
+}
+
+test("the app's service worker sees no token, whichever way a visitor comes in", async (t) => {
+  const page = await openPageOnDomain(t);
+  const home = await previewOrigin();
+  const worker = 'const seen = []; onfetch = ({ request }) => void seen.push(request.url, request.referrer); onmessage = ({ source }) => source.postMessage(seen)';
+  const bytes = `HTTP/1.1 200 OK\r\nContent-Type: text/javascript\r\n\r\n${worker}`;
+  await arrive(page, (await mint()).url, `${home}/`);
+  await page.evaluate(`navigator.serviceWorker.register('/raw?${new URLSearchParams({ bytes })}').then(() => navigator.serviceWorker.ready).then(() => {})`);
+
+  const ways = {
+    '/access#part': `${(await mint(api, { path: '/access' })).url}#part`,
+    "/link?a='&b=%22": (await share({ path: "/link?a='&b=\"" })).url,
+    '/signed': `${process.env.API}/preview-auth?${new URLSearchParams({ token: signed(), return: `${home}/signed` })}`,
+  };
+  for (const [path, url] of Object.entries(ways)) {
+    await page.context().clearCookies();
+    await arrive(page, url, new URL(home + path).href);
+    const seen = await page.evaluate(`new Promise((resolve) => {
+      navigator.serviceWorker.onmessage = ({ data }) => resolve(data);
+      navigator.serviceWorker.controller.postMessage('');
+    })`);
+    assert.ok(seen.includes(page.url()), seen.join());
+    assert.doesNotMatch(seen.join(), /eyJ/);
+  }
+});
+
 for (const [name, setup] of Object.entries(SETUPS)) {
   describe(`Chromium ${name}, with third-party cookies blocked`, () => {
     const browse = (t) => openPageOnDomain(t, ['--test-third-party-cookie-phaseout']);
@@ -292,7 +338,7 @@ for (const [name, setup] of Object.entries(SETUPS)) {
 
     test('a user comes in by URL and in the console, and another preview gets nothing of that', async (t) => {
       const page = await browse(t);
-      const home = new URL((await mint()).url).origin;
+      const home = await previewOrigin();
       assert.equal((await page.goto(`${home}/deep?a=1`)).status(), 401);
       const next = new URL(await page.getByRole('link', { name: 'Log in' }).getAttribute('href'), setup.console).searchParams.get('next');
       const post = async (path, json) => (await fetch(path, { method: 'POST', body: JSON.stringify(json) })).text();
@@ -301,8 +347,7 @@ for (const [name, setup] of Object.entries(SETUPS)) {
 
       const frame = await frameIn(page, (iframe, url) => (iframe.src = url), JSON.parse(await callFromPage(`${S}/preview-access`, {})).url);
       assert.equal(await frame.evaluate(socketOpens, home), true);
-      await page.goto(setup.console + next);
-      assert.equal(page.url(), `${home}/deep?a=1`);
+      await arrive(page, setup.console + next, `${home}/deep?a=1`);
       assert.doesNotMatch(await page.content(), /eyJ|sandbox_preview|sbx_session/);
       assert.equal(await page.evaluate('document.cookie'), '');
 
@@ -320,7 +365,8 @@ for (const [name, setup] of Object.entries(SETUPS)) {
       ];
       assert.deepEqual(await tryAll(`own-${Date.now()}`), [true, true, true, true]);
 
-      assert.equal((await page.goto(home.replace(id.toLowerCase(), sibling.toLowerCase()))).status(), 200);
+      const siblingHome = `${home.replace(id.toLowerCase(), sibling.toLowerCase())}/`;
+      await arrive(page, siblingHome, siblingHome);
       assert.deepEqual(await tryAll(`foreign-${Date.now()}`), [false, false, false, false]);
       await page.evaluate(`for (const name of ['sandbox_preview', 'sandbox_preview_framed'])
         document.cookie = name + '=planted; Path=/; Domain=' + location.hostname.replace(/^[^.]+/, '')`);
@@ -333,7 +379,15 @@ for (const [name, setup] of Object.entries(SETUPS)) {
       assert.equal((await page.goto(home)).request().redirectedFrom(), null);
     });
 
-    if (setup.insecure) return;
+    if (setup.insecure) {
+      test('a frame on another site, which can have no cookie, says so', async (t) => {
+        const page = await browse(t);
+        await page.goto(siteOrigin);
+        await page.setContent(`<iframe src="${(await mint()).url}"></iframe>`);
+        await page.frameLocator('iframe').getByText('did not keep the cookie').waitFor();
+      });
+      return;
+    }
     test("another site frames the preview as the guide shows", async (t) => {
       const page = await browse(t);
       const { token } = await createToken(api, id, { scope: 'read' });

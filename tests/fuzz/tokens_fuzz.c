@@ -43,11 +43,12 @@ static bool opens(const char *token)
 
 void fuzz_one(const char *bytes, size_t length)
 {
+    static const Hosts HOSTS = {.scheme = "http", .preview_suffix = ".a", .url_port = ""};
     g_autofree char *text = g_strndup(bytes, length);
     g_autofree char *forged = sign(bytes, length, "");
     g_autofree char *ours = sign(bytes, length, "lock-key");
     g_autofree char *integrators = sign(bytes, length, "secret-a");
-    g_autofree char *url = preview_entry_url("http://a", "token", text);
+    g_autofree char *url = preview_entry_url(&HOSTS, "id", 80, "token", text);
 
     g_assert_false(opens(text) || opens(forged));
     g_assert_false(opens(ours) && opens(integrators));

@@ -62,7 +62,7 @@ static void only_this_installations_names_match(void **state)
                                          "console--eu.localhost",
                                          "s-" ID "-3000.localhost",
                                          "s-" ID "-3000--us.localhost",
-                                         "s-" ID "-0--eu.localhost",
+                                         "s-" ID "-00--eu.localhost",
                                          "s-" ID "-03000--eu.localhost",
                                          "s-" ID "-65536--eu.localhost",
                                          "s-" ID "-4294970296--eu.localhost",
@@ -76,6 +76,7 @@ static void only_this_installations_names_match(void **state)
     assert_int_equal(match(&hosts, "API--eu.localhost.:80"), HOST_API);
     assert_int_equal(match(&hosts, "my.example"), HOST_CONSOLE);
     assert_int_equal(match(&hosts, "S-" ID "-65535--EU.localhost."), HOST_PREVIEW);
+    assert_int_equal(match(&hosts, "s-" ID "-0--eu.localhost"), HOST_ENTRY);
     for (size_t i = 0; i < G_N_ELEMENTS(OTHERS); i++)
         assert_int_equal(match(&hosts, OTHERS[i]), HOST_OTHER);
 }
