@@ -10,9 +10,9 @@
 
 typedef struct {
     const char *name;
-    bool takes_shell;
-    /* `program` is the stand-in shell or, for an agent that takes none, sbx. */
-    void (*configure)(SettingsFiles *files, const char *program);
+    const char *script_name; /* of the one script that its settings name */
+    /* Returns that script's text. */
+    char *(*configure)(SettingsFiles *files, const char *sbx, const char *script);
 } Agent;
 
 static char *agent_file(const char *folder_variable, const char *in_home, const char *name)
@@ -39,22 +39,32 @@ static void override(SettingsFiles *files, const char *path, const char *const *
         settings_set(files, path, keys, value);
 }
 
+/* A script, since an agent that found a dangling link would fall back to the host's shell. */
+static char *stand_in_shell(const char *sbx, const char *agent)
+{
+    g_autofree char *quoted = g_shell_quote(sbx);
+
+    return g_strdup_printf("#!/bin/sh\nexec %s agent-shell %s \"$@\"\n", quoted, agent);
+}
+
 /* With a shell, unlike a hook that rewrites commands, the user's permission rules still see each command as
  * it is. */
-static void configure_claude(SettingsFiles *files, const char *shell)
+static char *configure_claude(SettingsFiles *files, const char *sbx, const char *shell)
 {
     g_autofree char *path = agent_file("CLAUDE_CONFIG_DIR", ".claude", "settings.json");
 
     set_string(files, path, KEYS("env", "CLAUDE_CODE_SHELL"), shell);
     override(files, path, KEYS("sandbox", "enabled"), "false");
+    return stand_in_shell(sbx, "claude-code");
 }
 
-static void configure_opencode(SettingsFiles *files, const char *shell)
+static char *configure_opencode(SettingsFiles *files, const char *sbx, const char *shell)
 {
     g_autofree char *plain = g_build_filename(g_get_user_config_dir(), "opencode", "opencode.json", NULL);
     g_autofree char *commented = g_strconcat(plain, "c", NULL); /* it outranks the other */
 
     set_string(files, access(commented, F_OK) == 0 ? commented : plain, KEYS("shell"), shell);
+    return stand_in_shell(sbx, "opencode");
 }
 
 /* Codex runs a hook only if config.toml holds the hash of this description, whose keys are sorted. */
@@ -75,7 +85,20 @@ static cJSON *describe_codex_hook(const char *sbx)
     return group;
 }
 
-static void configure_codex(SettingsFiles *files, const char *sbx)
+/* Codex skips a hook that was moved, changed or switched off, and runs the command as it is. bash and zsh
+ * read this before any command, and go on only with one that the hook has rewritten. */
+static const char CODEX_GUARD[] =
+    "case ${BASH_EXECUTION_STRING-${ZSH_EXECUTION_STRING-}} in\n"
+    "'' | *' agent-shell codex -c '*) unset BASH_ENV ZDOTDIR ;;\n"
+    "*)\n"
+    "    echo \"sbx: not run, since Codex did not pass this command to sbx's hook.\" \\\n"
+    "        \"If its settings have changed, run 'sbx install codex' in a terminal and start Codex again.\" "
+    ">&2\n"
+    "    exit 126\n"
+    "    ;;\n"
+    "esac\n";
+
+static char *configure_codex(SettingsFiles *files, const char *sbx, const char *guard)
 {
     g_autofree char *hooks = agent_file("CODEX_HOME", ".codex", "hooks.json");
     g_autofree char *config = agent_file("CODEX_HOME", ".codex", "config.toml");
@@ -94,11 +117,20 @@ static void configure_codex(SettingsFiles *files, const char *sbx)
     override(files, config, KEYS("features", "codex_hooks"), "true");
     /* Its own sandbox has no network, so sbx could not reach the server from there. */
     set_string(files, config, KEYS("sandbox_mode"), "danger-full-access");
+
+    g_autofree char *guard_folder = g_path_get_dirname(guard);
+    g_autofree char *filter = settings_get(files, config, KEYS("shell_environment_policy", "include_only"));
+    if (filter && strpbrk(filter, "\"'") && !(strstr(filter, "BASH_ENV") && strstr(filter, "ZDOTDIR")))
+        die("%s: add BASH_ENV and ZDOTDIR to shell_environment_policy.include_only", config);
+    set_string(files, config, KEYS("shell_environment_policy", "set", "BASH_ENV"), guard);
+    set_string(files, config, KEYS("shell_environment_policy", "set", "ZDOTDIR"), guard_folder);
+    return g_strdup(CODEX_GUARD);
 }
 
-static const Agent AGENTS[] = {{"claude-code", true, configure_claude},
-                               {"opencode", true, configure_opencode},
-                               {"codex", false, configure_codex}};
+/* The first two go by a shell's name. */
+static const Agent AGENTS[] = {{"claude-code", "bash", configure_claude},
+                               {"opencode", "bash", configure_opencode},
+                               {"codex", ".zshenv", configure_codex}};
 
 static const Agent *find_agent(const Args *args)
 {
@@ -148,18 +180,12 @@ static int install(const Args *args)
 {
     const Agent *agent = find_agent(args);
     g_autofree char *record = own_file(agent, "installed.json");
-    g_autofree char *shell = own_file(agent, "bash"); /* the agents go by a shell's name */
-    g_autofree char *self = g_shell_quote(args->self);
-    /* A script, since an agent that found a dangling link would fall back to the host's shell. */
-    g_autofree char *script =
-        g_strdup_printf("#!/bin/sh\nexec %s agent-shell %s \"$@\"\n", self, agent->name);
+    g_autofree char *script = own_file(agent, agent->script_name);
     g_autoptr(cJSON) files = take_back(agent);
-
-    agent->configure(files, agent->takes_shell ? shell : args->self);
-    if (agent->takes_shell)
-        write_file(shell, script, 0700);
-
+    g_autofree char *script_text = agent->configure(files, args->self, script);
     g_autofree char *text = json_print(files);
+
+    write_file(script, script_text, 0700);
     write_file(record, text, 0600);
     settings_write(files);
     return report(
@@ -182,13 +208,13 @@ static int uninstall(const Args *args)
 {
     const Agent *agent = find_agent(args);
     g_autoptr(cJSON) files = take_back(agent);
-    g_autofree char *shell = own_file(agent, "bash");
+    g_autofree char *script = own_file(agent, agent->script_name);
     g_autofree char *folder = own_file(agent, NULL);
     g_autofree char *record = own_file(agent, "installed.json");
 
     settings_write(files);
     unlink(record);
-    unlink(shell);
+    unlink(script);
     rmdir(folder);
     return report(files, files->child
                              ? "From its next start, the agent runs its shell commands on this machine."

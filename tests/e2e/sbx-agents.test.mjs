@@ -114,6 +114,21 @@ test("Codex's patches still apply, and a command behind one is not let through",
   assert.match(await ok(['codex-hook'], { input }), /agent-shell/);
 });
 
+test('Codex runs nothing while its hook is out of place, and works again after another install', async () => {
+  const [cwd, file] = [`${scratch}/codex`, `${home}/.codex/hooks.json`];
+  const settings = JSON.parse(read(file));
+  settings.hooks.PreToolUse.reverse();
+  write(file, JSON.stringify(settings));
+  const command = `RUN: hostname > ${cwd}/moved`;
+  await ask(AGENTS.codex, cwd, [command]);
+  assert.ok(!existsSync(`${cwd}/moved`));
+  assert.match(JSON.stringify((await modelRequests(`${cwd}/moved`)).map(({ body }) => body)), /run 'sbx install codex'/);
+
+  await ok(['install', 'codex']);
+  await ask(AGENTS.codex, cwd, [command]);
+  assert.equal(read(`${cwd}/moved`), `s-${(await sandboxOf(cwd)).id}\n`);
+});
+
 test("uninstall gives back the user's settings, with what was changed meanwhile", async () => {
   const claude = AGENTS['claude-code'];
   assert.equal(JSON.parse(read(claude.file)).sandbox.enabled, false);
