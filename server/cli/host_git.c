@@ -1,6 +1,7 @@
 #include "cli/host_git.h"
 
 #include "cli/api.h"
+#include "cli/target.h"
 #include "cli/worktree.h"
 #include "lib/paths.h"
 
@@ -39,6 +40,12 @@ bool host_git_matches(char *const *argv)
     return find_subcommand(argv) != NULL;
 }
 
+/* It keeps "..", which may follow a symlink. */
+static char *path_from(const char *folder, const char *given)
+{
+    return g_path_is_absolute(given) ? g_strdup(given) : g_build_filename(folder, given, NULL);
+}
+
 /* Where the path leads once the folders that it lacks are made. */
 static char *resolve_new_path(const char *path)
 {
@@ -74,8 +81,7 @@ static char *check_place(const char *given, const char *folder, const Repository
     if (strlen(given) >= PATH_MAX)
         die("the worktree's path is too long");
 
-    g_autofree char *joined =
-        g_path_is_absolute(given) ? g_strdup(given) : g_build_filename(folder, given, NULL);
+    g_autofree char *joined = path_from(folder, given);
     g_autofree char *main_root = g_path_get_dirname(repository->common_dir);
     char *place = resolve_new_path(joined);
     bool in_project = path_within(place, repository->root) ||
@@ -106,6 +112,33 @@ static void add_checked_words(GStrvBuilder *command, char *const *words, const c
             place = check_place(*words, folder, repository, roots);
         has_place |= place != NULL;
         g_strv_builder_add(command, place ?: *words);
+    }
+}
+
+/* Git takes a worktree's path, or the end of it. */
+static bool is_named(const char *worktree, const char *word, const char *folder)
+{
+    g_autofree char *ending = g_strconcat("/", word, NULL);
+    g_autofree char *path = path_from(folder, word);
+    g_autofree char *real = realpath(path, NULL);
+
+    return g_str_has_suffix(worktree, ending) || str_equal(worktree, real);
+}
+
+/* Git refuses a worktree that holds another repository, and then runs `git status` there and deletes its
+ * files. A sandbox that was still running could add a repository, or a symlink, in between. */
+static void stop_named_sandboxes(char *const *words, const char *folder, const Repository *repository)
+{
+    g_autofree char *owner = worktree_owner();
+    g_autoptr(cJSON) all = sandboxes_list(owner);
+    const cJSON *sandbox = NULL;
+
+    cJSON_ArrayForEach (sandbox, all) {
+        const char *common_dir = json_string(cJSON_GetArrayItem(json_item(sandbox, "mounts"), 1), "path");
+
+        for (char *const *word = words; *word && str_equal(common_dir, repository->common_dir); word++)
+            if (is_named(worktree_of(sandbox), *word, folder))
+                cJSON_Delete(api_call("POST", NULL, SANDBOXES "/%s/stop", text_of(sandbox, "id")));
     }
 }
 
@@ -140,6 +173,8 @@ int host_git_run(const char *folder, char *const *argv)
         add_checked_words(builder, words + 1, cwd, repository, json_item(allowed, "roots"));
     else
         g_strv_builder_addv(builder, (const char **)words + 1);
+    if (str_equal(*words, "remove"))
+        stop_named_sandboxes(words + 1, cwd, repository);
 
     g_auto(GStrv) command = g_strv_builder_end(builder);
     if (!g_spawn_sync(cwd, command, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, NULL, NULL, &status, &error))

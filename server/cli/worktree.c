@@ -100,7 +100,6 @@ static cJSON *choose_environment(const Repository *repository, GPtrArray *inputs
     g_autoptr(cJSON) environment = cJSON_CreateObject();
 
     json_add_string(environment, "folder", repository->root);
-    project_has(repository, ".devcontainer/Dockerfile", inputs);
 
     bool has_dockerfile = project_has(repository, "Dockerfile", inputs);
     for (const char *const *name = DEVCONTAINERS; *name; name++) {
@@ -118,7 +117,15 @@ static void show_log(void *data, const char *bytes, size_t length)
     ui_print(stderr, DIM, "%.*s", (int)length, bytes);
 }
 
-static void apply_environment(const char *id, const cJSON *environment)
+static void add_stamp(cJSON *stamps, const char *path)
+{
+    g_autofree char *stamp = json_item(stamps, path) ? NULL : stamp_of(path);
+
+    json_add_string(stamps, path, stamp);
+}
+
+/* The server tells which Dockerfile a devcontainer.json names, and that joins the stamps. */
+static void apply_environment(const char *id, const cJSON *environment, cJSON *stamps)
 {
     static const char WAY_OUT[] = "'git config sbx.defaultImage true' uses the default image instead";
     g_autofree char *path = g_strdup_printf(SANDBOXES "/%s/environment", id);
@@ -127,9 +134,14 @@ static void apply_environment(const char *id, const cJSON *environment)
     g_autoptr(GError) error = NULL;
     const cJSON *ignored = NULL;
 
-    cJSON_Delete(api_try(&(ApiRequest){.method = "PUT", .path = path, .json = environment}, &error));
+    g_autoptr(cJSON) accepted =
+        api_try(&(ApiRequest){.method = "PUT", .path = path, .json = environment}, &error);
     if (error)
         die("%s: %s; %s", file, error->message, WAY_OUT);
+
+    g_autofree char *dockerfile =
+        g_canonicalize_filename(json_string(accepted, "dockerfile") ?: file, text_of(environment, "folder"));
+    add_stamp(stamps, dockerfile);
     note("sbx: preparing the sandbox from %s", file);
     cJSON_Delete(api_try(&(ApiRequest){.method = "GET", .path = log_path, .on_body = show_log}, &error));
     die_on(error);
@@ -190,15 +202,12 @@ static cJSON *prepare(const Repository *repository)
         json_bool(memo, "default_image") ? NULL : choose_environment(repository, inputs);
     cJSON *stamps = cJSON_AddObjectToObject(memo, "stamps");
 
-    for (size_t i = 0; i < inputs->len; i++) {
-        g_autofree char *stamp = stamp_of(inputs->pdata[i]);
-
-        json_set(stamps, inputs->pdata[i], cJSON_CreateString(stamp));
-    }
+    for (size_t i = 0; i < inputs->len; i++)
+        add_stamp(stamps, inputs->pdata[i]);
 
     g_autofree char *id = find_or_create(repository, json_item(memo, "mounts"), environment != NULL);
     if (environment)
-        apply_environment(id, environment);
+        apply_environment(id, environment, stamps);
     json_add_string(memo, "id", id);
     json_set(memo, "mounts", NULL);
     return memo;

@@ -73,6 +73,7 @@ core = static_library(
     'snapshot_label.c',
     'snapshots.c',
     'spec.c',
+    'standstill.c',
     'task_faults.c',
     'task_follow.c',
     'task_queue.c',

@@ -11,6 +11,7 @@
 #include "core/reconcile.h"
 #include "core/releases.h"
 #include "core/repositories.h"
+#include "core/standstill.h"
 #include "core/tenant.h"
 
 static Call *step_start_clock(Transition *transition, GError **error)
@@ -155,6 +156,7 @@ static void finish_wake(Transition *transition, const GError *error)
 {
     Sandbox *sandbox = transition->sandbox;
 
+    standstill_leave(sandbox);
     if (sandbox->record.tenant && sandbox_exists(sandbox) && sandbox->woken_from != SANDBOX_RUNNING)
         metrics_count_start(sandbox->fresh, sandbox->woken_from, !error, sandbox->wake_began_us);
     sandbox->waking = sandbox->fresh = false;
@@ -199,8 +201,10 @@ static const Plan WAKE = {
                                step_egress,
                                step_resume,
                                step_find_image,
+                               step_begin_standstill,
                                step_start,
                                step_note_live,
+                               step_end_standstill,
                                step_claim_address,
                                step_confirm_mounts,
                                step_configure_guest,

@@ -106,7 +106,7 @@ test('two worktrees both serve port 3000, each at its own URL', async (t) => {
   for (const cwd of [main, linked]) {
     const { id, preview_urls: urls } = await sandboxOf(cwd);
     const entry = new URL(await ok(['open', '--print'], { cwd }));
-    assert.equal(entry.origin, new URL(urls[3000]).origin);
+    assert.equal(entry.origin.replace('-0.', `-${entry.searchParams.get('port')}.`), new URL(urls[3000]).origin);
     assert.equal((await preview(id)).status, 401);
     const { body: access } = await api.post(`/v1/sandboxes/${id}/preview-access`, {});
     assert.equal((await preview(id, '/', { headers: { 'x-sandboxd-preview-token': access.token } })).text, cwd);
@@ -148,6 +148,42 @@ test('git worktree runs on the host, within bounds, and gc follows it', async ()
   assert.ok(await sandboxOf(main));
 });
 
+/** The engine's events for the containers of these worktrees' sandboxes while `action` runs, as "folder event". */
+async function eventsDuring(worktrees, action) {
+  const since = Date.now() / 1000;
+  await action();
+  const names = new Map(await Promise.all(worktrees.map(async (path) => [(await sandboxOf(path)).id, path.split('/').at(-1)])));
+  const filters = ['start', 'pause', 'unpause', 'die'].map((event) => `--filter=event=${event}`);
+  const lines = await docker('events', `--since=${since}`, `--until=${Date.now() / 1000}`, ...filters, '--format={{index .Actor.Attributes "sandboxd.id"}} {{.Action}}');
+  return lines.split('\n').map((line) => line.split(' ')).filter(([id]) => names.has(id)).map(([id, event]) => `${names.get(id)} ${event}`);
+}
+
+test('a sandbox stands still while a worktree inside it is mounted, and one is stopped before its worktree is removed', async () => {
+  const nested = `${main}/.agent/nested`;
+  const all = [main, linked, nested];
+  await git(main, 'worktree', 'add', nested);
+  await inside(linked, 'true');
+  const server = start(['sbx', 'run', 'sh', '-c', 'echo up; cat'], { cwd: main, input: null });
+  await server.until(/up/);
+
+  const starting = await eventsDuring(all, async () => {
+    await inside(nested, 'true');
+    server.stdin.end('still here');
+    assert.equal((await server.ended).stdout, 'up\nstill here');
+    await inside(main, 'true');
+  });
+  assert.deepEqual(starting, ['my app pause', 'nested start', 'my app unpause']);
+
+  await Promise.all(all.map(async (path) => api.post(`/v1/sandboxes/${(await sandboxOf(path)).id}/stop`, {}, { expect: 200 })));
+  await Promise.all(all.map((path) => inside(path, 'true')));
+
+  await inside(nested, `git init -q sub && cd sub && git commit -qm x --allow-empty && git config core.fsmonitor 'touch ${scratch}/ran' && cd .. && git add sub`);
+  const removing = await eventsDuring(all, () => fails(['run', 'git', 'worktree', 'remove', 'nested'], 128, /submodules/, { cwd: main }));
+  assert.deepEqual(removing, ['nested die']);
+  await ok(['run', 'git', 'worktree', 'remove', '--force', '.agent/nested'], { cwd: main });
+  assert.deepEqual([existsSync(nested), existsSync(`${scratch}/ran`)], [false, false]);
+});
+
 test('a forged .git file does not bring another repository in', async () => {
   const forged = `${scratch}/forged`;
   mkdirSync(forged);
@@ -178,8 +214,11 @@ test("the project's Dockerfile or devcontainer gives the image", async () => {
   const cwd = await repository('built', { Dockerfile });
   assert.equal(await inside(cwd, 'echo $FROM'), 'dockerfile');
 
-  writeFileSync(`${cwd}/.devcontainer.json`, '{ "build": { "dockerfile": "Dockerfile" }, // a comment\n "postCreateCommand": "touch set-up" }');
+  writeFileSync(`${cwd}/dev.Dockerfile`, Dockerfile);
+  writeFileSync(`${cwd}/.devcontainer.json`, '{ "build": { "dockerfile": "dev.Dockerfile" }, // a comment\n "postCreateCommand": "touch set-up" }');
   assert.equal(await inside(cwd, 'echo $FROM set-*'), 'dockerfile set-up');
+  appendFileSync(`${cwd}/dev.Dockerfile`, 'ENV FROM=edited\n');
+  assert.equal(await inside(cwd, 'echo $FROM'), 'edited');
 
   appendFileSync(`${cwd}/.devcontainer.json`, '}');
   await fails(['run', 'true'], 125, /\.devcontainer\.json.*sbx\.defaultImage/, { cwd });
