@@ -56,8 +56,9 @@ static ssize_t bypass(RelaySocket *socket)
     }
 
     ssize_t count = splice(socket->reader.fd, NULL, ends[1], NULL, MIN(socket->bypass.left, BYPASS_BYTES), 0);
+    /* splice stops for good at an urgent byte, which recv skips. */
     if (count <= 0)
-        return count;
+        return receive(socket);
 
     ssize_t sent = splice(ends[0], NULL, to->writer.fd, NULL, (size_t)count, 0);
     ssize_t rest = count - MAX(sent, 0);

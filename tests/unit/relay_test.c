@@ -394,6 +394,18 @@ static void a_client_may_stall_or_leave_in_a_large_body(void **state)
     TURN_UNTIL(!rig.open_exchanges);
 }
 
+static void an_urgent_byte_does_not_stop_a_large_body(void **state)
+{
+    autoclose int client = new_client();
+    autoclose int upstream = start_get(client);
+
+    say(upstream, "HTTP/1.1 200 OK\r\nContent-Length: 9999999\r\n\r\n");
+    expect(client, "HTTP/1.1 200 OK\r\nContent-Length: 9999999\r\n\r\n");
+    assert_int_equal(send(upstream, "!", 1, MSG_OOB), 1);
+    say(upstream, "more");
+    expect(client, "more");
+}
+
 static void slow_peers_run_out_of_time(void **state)
 {
     RelayOptions options = rig_options();
@@ -478,6 +490,7 @@ int main(void)
         RIGGED(a_side_that_does_not_read_holds_the_other_back),
         RIGGED(large_bodies_arrive_exactly_at_any_pace),
         RIGGED(a_client_may_stall_or_leave_in_a_large_body),
+        RIGGED(an_urgent_byte_does_not_stop_a_large_body),
         RIGGED(slow_peers_run_out_of_time),
         RIGGED(an_idle_connection_makes_way_and_a_busy_one_does_not),
         RIGGED(a_drain_finishes_what_is_in_flight),
