@@ -38,7 +38,9 @@ static void take(Mask *mask, char byte, GString *out)
     if (mask->secret[mask->matched] != byte) {
         g_string_append_c(out, byte);
     } else if (!mask->secret[++mask->matched]) {
-        for (; mask->given < mask->matched; mask->given++)
+        if (mask->stand_in)
+            g_string_append(out, mask->stand_in);
+        for (; !mask->stand_in && mask->given < mask->matched; mask->given++)
             g_string_append_c(out, '*');
         mask->matched = mask->given = 0;
     }

@@ -6,6 +6,7 @@
 /* Zero-initialise it and set the secret, which it borrows. */
 typedef struct {
     const char *secret;
+    const char *stand_in; /* in place of the asterisks, or NULL; not with `slack` */
     /* So many of the secret's first bytes may be given away rather than held back, for a stream whose reader
      * waits for the end of a message. */
     size_t slack;

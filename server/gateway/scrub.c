@@ -12,7 +12,9 @@
 #define WEBSOCKET_SLACK 3
 
 struct Scrub {
-    GArray *masks; /* the longest secret first, as another may be part of it */
+    GArray *masks;        /* the longest secret first, as another may be part of it */
+    char *login;          /* the Basic credential that the host got, */
+    char *login_stand_in; /* and the one that the sandbox sent */
     bool packed;
     z_stream stream;
     size_t packed_bytes;
@@ -39,6 +41,8 @@ void scrub_free(Scrub *scrub)
     if (scrub->packed)
         inflateEnd(&scrub->stream);
     g_array_unref(scrub->masks);
+    g_free(scrub->login);
+    g_free(scrub->login_stand_in);
     g_free(scrub);
 }
 
@@ -71,6 +75,25 @@ void scrub_hide(Scrub *scrub, const char *secret)
     add_spelling(scrub, in_json->str);
 }
 
+void scrub_hide_login(Scrub *scrub, const char *login, const char *stand_in)
+{
+    g_autofree char *unpadded = g_strndup(login, strcspn(login, "="));
+
+    str_set(&scrub->login, login);
+    str_set(&scrub->login_stand_in, stand_in);
+    add_spelling(scrub, login);
+    scrub_hide(scrub, unpadded);
+}
+
+/* Gitea's Git LFS hands a client its own credential, to send with each object. */
+static void hand_back_login(Scrub *scrub, Exchange *exchange)
+{
+    for (unsigned i = 0; i < scrub->masks->len; i++)
+        if (str_equal(mask_at(scrub, i)->secret, scrub->login))
+            mask_at(scrub, i)->stand_in = scrub->login_stand_in;
+    relay_resize_response(exchange);
+}
+
 /* Some servers change the case of what they echo in a head. */
 static bool holds_secret(const Scrub *scrub, const char *text)
 {
@@ -89,6 +112,9 @@ bool scrub_begin(Scrub *scrub, Exchange *exchange, const Head *response, GError 
         return FAIL(error, ERROR_UNAVAILABLE, "repeated a secret in its status line");
     for (unsigned i = 0; response->status == HTTP_STATUS_SWITCHING_PROTOCOLS && i < scrub->masks->len; i++)
         mask_at(scrub, i)->slack = WEBSOCKET_SLACK;
+    if (scrub->login && response->body != BODY_NONE &&
+        head_mentions(response, "content-type", "git-lfs+json"))
+        hand_back_login(scrub, exchange);
 
     for (size_t i = 0; response->body != BODY_NONE && i < response->count; i++) {
         const Header *header = &response->headers[i];

@@ -10,6 +10,8 @@ Scrub *scrub_new(void);
 void scrub_free(Scrub *scrub);
 /* Hides a copy of the text, as it is and as JSON and URLs would spell it. */
 void scrub_hide(Scrub *scrub, const char *secret);
+/* The same for the base64 of a Basic credential, which the sandbox sent as `stand_in`. */
+void scrub_hide_login(Scrub *scrub, const char *login, const char *stand_in);
 
 /* From on_response. The error completes "<the host> ...". */
 bool scrub_begin(Scrub *scrub, Exchange *exchange, const Head *response, GError **error);

@@ -103,8 +103,7 @@ static bool append_basic(const Swap *swap, const Head *request, const char *valu
 
     g_autofree char *encoded = g_base64_encode((const uint8_t *)swapped->str, swapped->len);
     g_string_append_printf(out, BASIC "%s", encoded);
-    encoded[strcspn(encoded, "=")] = '\0';
-    scrub_hide(swap->scrub, encoded);
+    scrub_hide_login(swap->scrub, encoded, value + strlen(BASIC));
     return true;
 }
 

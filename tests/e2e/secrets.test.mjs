@@ -54,6 +54,8 @@ test('an echoing host does not hand it back', async () => {
   assert.match((await sent(`curl -sS --compressed ${BEARER} https://internet.test/brotli`)).stdout, /Content-Encoding/);
   assert.match((await sent(`curl -sS -i ${BEARER} https://internet.test/mirror`)).stdout, /200 OK/);
   assert.match((await sent('curl -sS -u me:$API_TOKEN https://internet.test/')).stdout, /"Basic \*+=*"/);
+  const batch = JSON.parse((await sent('curl -sS -u me:$API_TOKEN https://internet.test/lfs')).stdout);
+  assert.equal(batch.headers.authorization, `Basic ${basic(`me:${placeholder}`)}`);
 
   await sent(`curl -sS ${BEARER} https://internet.test/kept-${id}`);
   assert.match((await sent(`curl -sS https://internet.test/seen/kept-${id}`)).stdout, /"Bearer \*+"/);

@@ -74,6 +74,7 @@ const SPECIAL = new Map(
       for (const character of JSON.stringify(request)) response.write(character);
       response.end();
     },
+    lfs: (request, body, response) => response.setHeader('content-type', 'application/vnd.git-lfs+json').end(JSON.stringify(request)),
     mirror: ({ headers }, body, response) => response.writeHead(200, { 'x-mirror': headers.authorization ?? '' }).end(),
   }),
 );
