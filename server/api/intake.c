@@ -4,6 +4,7 @@
 #include "api/intake.h"
 
 #include "api/caller.h"
+#include "core/origins.h"
 #include "lib/limiter.h"
 
 #define MAX_CONNECTIONS 10000
@@ -33,6 +34,7 @@ typedef struct {
     size_t scanned;
     size_t head_bytes; /* 0 until the head is whole */
     char *tenant;
+    char *origin;              /* if a page there may read a refusal */
     h2o_socket_cb h2o_on_read; /* once refused */
 } Connection;
 
@@ -87,10 +89,13 @@ static void refuse(Connection *connection, const GError *error)
         json_set(json, "error", cJSON_CreateString(error->message));
 
     g_autofree char *body = json_print(json);
+    g_autofree char *cors = connection->origin
+                                ? g_strdup_printf("Access-Control-Allow-Origin: %s\r\n", connection->origin)
+                                : NULL;
     g_autofree char *reply = g_strdup_printf(
         "HTTP/1.1 %d %s\r\nConnection: close\r\nContent-Type: application/json\r\nContent-Length: %zu\r\n"
-        "X-Request-Id: %s\r\n%s\r\n%s\n",
-        status, http_status_str((enum http_status)status), strlen(body) + 1, id_new().text,
+        "X-Request-Id: %s\r\n%s%s\r\n%s\n",
+        status, http_status_str((enum http_status)status), strlen(body) + 1, id_new().text, cors ?: "",
         error_is(error, ERROR_RATE_LIMITED) ? "Retry-After: 1\r\n" : "", body);
 
     send(h2o_socket_get_fd(socket), reply, strlen(reply), MSG_DONTWAIT | MSG_NOSIGNAL);
@@ -126,6 +131,9 @@ static bool read_head(Connection *connection, GError **error)
     bool large = message.head.length > (int64_t)MAX_STRANGER_BODY_BYTES;
 
     if (ok && message.has_head) {
+        const char *origin = head_get(&message.head, "origin");
+
+        str_set(&connection->origin, origin && origins_allow_for_some_tenant(origin) ? origin : NULL);
         principal = caller_vouch(&message.head, large ? error : NULL);
         connection->tenant = principal ? g_strdup(principal->home_tenant) : NULL;
         ok = principal || !large;
@@ -265,6 +273,7 @@ static void on_closed(void *data)
 
     g_queue_unlink(&connections, &connection->link);
     g_free(connection->tenant);
+    g_free(connection->origin);
     g_free(connection);
 }
 
@@ -286,6 +295,7 @@ void intake_hand_over(h2o_socket_t *socket, const Exchange *exchange)
     connection->deadline = 0;
     connection->scanned = connection->head_bytes = 0;
     g_clear_pointer(&connection->tenant, g_free);
+    g_clear_pointer(&connection->origin, g_free);
 }
 
 void intake_resume(h2o_socket_t *socket)

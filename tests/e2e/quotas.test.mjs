@@ -145,7 +145,7 @@ async function send(...pieces) {
 
 const head = (...lines) => ['POST /v1/runtime/manifest/validate HTTP/1.1', 'Host: localhost', ...lines, '', ''].join('\r\n');
 
-test('a large body is refused before it arrives, unless its head has a credential', async () => {
+test('a large body is refused before it arrives, unless its head has a credential', async (t) => {
   const large = `Content-Length: ${20 * MIB}`;
   for (const pieces of [
     [head(large)],
@@ -155,6 +155,11 @@ test('a large body is refused before it arrives, unless its head has a credentia
     [head('Content-Length: 0', `Authorization: Bearer ${api.token}`), head(large)],
   ]) assert.match(await (await send(...pieces)).closed, /HTTP\/1.1 401 [^]*\{"error":"unauthorized"\}\n$/);
   assert.match(await (await send(head(`Padding: ${'x'.repeat(100_000)}`).trimEnd())).closed, /^HTTP\/1.1 413/);
+
+  await createTenant(t, { cors_origins: ['https://site.test'] });
+  const fromPage = async (origin) => (await send(head(large, `Origin: ${origin}`))).closed;
+  assert.match(await fromPage('https://site.test'), /^Access-Control-Allow-Origin: https:\/\/site\.test\r$/m);
+  assert.doesNotMatch(await fromPage('https://other.test'), /Access-Control/);
 
   const body = Buffer.alloc(20 * MIB);
   const viaGateway = await request(process.env.EDGE_BUILTIN, '/v1/auth/login', { body, headers: { host: 'api.preview.localhost' } });
