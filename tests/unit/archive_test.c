@@ -133,12 +133,31 @@ static void a_pack_can_be_dropped_midway(void **state)
     }
 }
 
+static void a_file_that_shrinks_fails_a_tar(void **state)
+{
+    g_autofree char *large = g_strnfill(8 * MIB, 'x');
+    g_autofree char *path = g_build_filename(*state, "large", NULL);
+    g_autoptr(GString) out = g_string_new(NULL);
+    g_autoptr(GError) error = NULL;
+    bool done = false;
+
+    scratch_write(*state, "large", large, -1);
+
+    g_autoptr(Pack) pack = pack_new(walk_new(&(Place){*state, ""}, (WalkOptions){0}, NULL), PACK_TAR);
+    assert_true(pack_step(pack, out, &done, NULL));
+    assert_int_equal(truncate(path, 1), 0);
+    while (!done && pack_step(pack, out, &done, &error))
+        ;
+    assert_true(error_is(error, ERROR_CONFLICT));
+}
+
 static void unpacking_merges(void **state)
 {
     g_autoptr(GBytes) archive = make_tar((Entry[]){{"top", S_IFDIR, NULL, 0},
                                                    {"top/src/a", S_IFREG, "first", 0},
                                                    {"./top/src/a", S_IFREG, "new", 0},
                                                    {"top/twin", 0, "top/src/a", 0},
+                                                   {"top/src/a", 0, "./top/src/a", 0},
                                                    {0}});
 
     scratch_write(*state, "app/src/a", "old", -1);
@@ -260,13 +279,10 @@ static void damaged_archives_are_never_our_fault(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        scratch_test(every_format_round_trips),
-        scratch_test(a_pack_can_be_dropped_midway),
-        scratch_test(unpacking_merges),
-        scratch_test(bad_archives_change_nothing),
-        scratch_test(entries_are_limited),
-        scratch_test(no_mix_of_links_leads_outside),
-        scratch_test(damaged_archives_are_never_our_fault),
+        scratch_test(every_format_round_trips),        scratch_test(a_pack_can_be_dropped_midway),
+        scratch_test(a_file_that_shrinks_fails_a_tar), scratch_test(unpacking_merges),
+        scratch_test(bad_archives_change_nothing),     scratch_test(entries_are_limited),
+        scratch_test(no_mix_of_links_leads_outside),   scratch_test(damaged_archives_are_never_our_fault),
     };
 
     umask(022);

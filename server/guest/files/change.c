@@ -134,6 +134,7 @@ static bool run_move(FileJob *job, GError **error)
         return false;
 
     g_autofree char *inside = g_strconcat(from, "/", NULL);
+    g_autoptr(GMutexLocker) locker = stage_lock();
     struct stat info;
     if (lstat(from, &info) < 0)
         return FAIL_ERRNO(error, "path '%s'", job->place.path);
@@ -164,6 +165,7 @@ static bool run_delete(FileJob *job, GError **error)
 {
     const char *path = job->place.path;
     g_autofree char *full = place_resolve(&job->place, false, error);
+    g_autoptr(GMutexLocker) locker = job->options.if_match ? stage_lock() : NULL;
 
     if (!full || (job->options.if_match && !stage_check(full, path, &job->options, error)))
         return false;

@@ -127,6 +127,10 @@ static bool copy_block(Pack *pack, GError **error)
 
     if (count < 0)
         return FAIL_ERRNO(error, "read '%s'", pack->entry->path);
+    /* A tar entry's size is already written, and the rest would be filled with zeros. */
+    if (count == 0 && pack->left > 0 &&
+        (archive_format(pack->writer) & ARCHIVE_FORMAT_BASE_MASK) == ARCHIVE_FORMAT_TAR)
+        return FAIL(error, ERROR_CONFLICT, "'%s' shrank while it was read", pack->entry->path);
     pack->left -= count;
     if (count == 0)
         fd_clear(&pack->fd);

@@ -9,8 +9,6 @@
 #include <stdio.h>
 
 static char *staging_folder;
-/* Makes checking a condition and renaming one step, among the callers of this API. */
-static GMutex commit_lock;
 
 void write_options_clear(WriteOptions *options)
 {
@@ -116,6 +114,13 @@ static bool check_destination(const char *full, const char *path, const WriteOpt
     return true;
 }
 
+GMutexLocker *stage_lock(void)
+{
+    static GMutex lock;
+
+    return g_mutex_locker_new(&lock);
+}
+
 bool stage_check(const char *full, const char *path, const WriteOptions *options, GError **error)
 {
     mode_t mode = 0;
@@ -130,7 +135,7 @@ cJSON *stage_commit(Stage *stage, const char *full, const char *path, const Writ
     if (!content)
         return NULL;
 
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&commit_lock);
+    g_autoptr(GMutexLocker) locker = stage_lock();
     mode_t mode = 0;
     if (!check_destination(full, path, options, &mode, error))
         return NULL;

@@ -29,6 +29,8 @@ Stage *stage_new(const char *destination, bool is_folder, GError **error);
 void stage_free(Stage *stage);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Stage, stage_free)
 
+/* Makes checking a condition and changing a name one step, among the callers of this API. */
+GMutexLocker *stage_lock(void);
 /* Whether a file could be put at `full` now. Errors call it `path`. */
 bool stage_check(const char *full, const char *path, const WriteOptions *options, GError **error);
 /* Checks that, makes the parents and renames the staged file. Returns {path, size, etag}. */

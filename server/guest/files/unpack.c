@@ -190,11 +190,18 @@ static bool unpack_entry(Unpacking *unpacking, struct archive_entry *entry, GErr
     if (archive_entry_filetype(entry) == AE_IFDIR)
         return g_mkdir_with_parents(full, 0755) == 0 || fail_making(path, error);
 
+    /* GNU tar stores a file that is named twice as a link to itself. */
+    const char *twin = archive_entry_hardlink(entry);
+    g_autofree char *twin_path = twin ? entry_path(unpacking, twin, NULL) : NULL;
+    if (str_equal(twin_path, path) &&
+        (access(full, F_OK) == 0 || g_hash_table_contains(unpacking->links, path)))
+        return true;
+
     /* As with tar, the last entry of a name wins. */
     bool repeated = unlink(full) == 0 || g_hash_table_remove(unpacking->links, path);
     unpacking->files += !repeated;
-    if (archive_entry_hardlink(entry))
-        return make_hard_link(unpacking, archive_entry_hardlink(entry), full, path, error);
+    if (twin)
+        return make_hard_link(unpacking, twin, full, path, error);
     if (archive_entry_filetype(entry) == AE_IFREG)
         return make_file(unpacking, entry, full, path, error);
     if (archive_entry_filetype(entry) == AE_IFLNK)
