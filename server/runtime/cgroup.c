@@ -4,11 +4,15 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <string.h>
+#include <sys/xattr.h>
 
 #define HOST_TREE "/host/cgroup"
 #define FREEZE_TIMEOUT_US (5 * G_USEC_PER_SEC)
 #define FREEZE_POLL_US 200
+/* On the folder of a version 2 group, so that it outlasts this process and ends with the group. */
+#define WEIGHT_ATTRIBUTE "user.sandboxd.weight"
 
 /* Around the container's id, for the cgroupfs and the systemd driver of Docker and of Podman. */
 static const struct {
@@ -110,7 +114,7 @@ bool cgroup_read_usage(const char *root, const char *container_id, InstanceUsage
     if (group.unified)
         *out = (InstanceUsage){
             .memory_bytes = read_number(&group, "memory.current", "") - number_after(stat, "active_file ") -
-                            number_after(stat, "inactive_file "),
+                            number_after(stat, "inactive_file ") - number_after(stat, "slab_reclaimable "),
             .swap_bytes = read_number(&group, "memory.swap.current", ""),
             .oom_kills = read_number(&group, "memory.events", "oom_kill "),
         };
@@ -126,6 +130,24 @@ bool cgroup_read_usage(const char *root, const char *container_id, InstanceUsage
     out->cpu_usec = read_cpu_usec(&group);
     out->pids = read_number(&group, "pids.current", "");
     return true;
+}
+
+bool cgroup_check_memory_limit(const char *root, const char *container_id, int64_t limit_mb, GError **error)
+{
+    g_auto(Group) group = {0};
+    InstanceUsage usage;
+    int64_t limit = limit_mb * (int64_t)MIB;
+
+    if (!group_find(root, container_id, &group, NULL) ||
+        limit >= read_number(&group, group.unified ? "memory.max" : "memory.limit_in_bytes", "") ||
+        !cgroup_read_usage(root, container_id, &usage, NULL))
+        return true;
+
+    int64_t held = usage.memory_bytes + usage.swap_bytes;
+    return held <= limit || FAIL(error, ERROR_CONFLICT,
+                                 "the sandbox holds %" PRId64 " MB of memory, more than a limit of %" PRId64
+                                 " MB; end some of its processes, or stop it first",
+                                 (held - 1) / (int64_t)MIB + 1, limit_mb);
 }
 
 static bool write_text(const Group *group, const char *name, const char *text, GError **error)
@@ -150,12 +172,19 @@ bool cgroup_page_out(const char *root, const char *container_id, GError **error)
     if (!has_file(&group, "memory.reclaim"))
         return FAIL(error, ERROR_UNSUPPORTED, "paging out under cgroup v2 needs Linux 5.19 or newer");
 
-    /* The sandbox may not swap by itself. Closing that door again leaves what is in swap where it is. */
+    /* The sandbox may not swap by itself. Closing that door again leaves what is in swap where it is. Swap
+     * does not count against memory.max, so with no bound each round could add as much again. */
     g_autofree char *everything = read_text(&group, "memory.current");
-    if (!write_text(&group, "memory.swap.max", "max", error))
+    g_autofree char *limit = read_text(&group, "memory.max");
+    if (!write_text(&group, "memory.swap.max", limit ? limit : "0", error))
         return false;
     bool reclaimed = write_text(&group, "memory.reclaim", everything ? everything : "0", error);
     return write_text(&group, "memory.swap.max", "0", reclaimed ? error : NULL) && reclaimed;
+}
+
+static bool is_giving_way(const Group *group)
+{
+    return read_number(group, "cpu.idle", "") == 1;
 }
 
 CgroupCpu cgroup_read_cpu(const char *root, const char *container_id)
@@ -163,20 +192,40 @@ CgroupCpu cgroup_read_cpu(const char *root, const char *container_id)
     g_auto(Group) group = {0};
 
     return group_find(root, container_id, &group, NULL)
-               ? (CgroupCpu){read_cpu_usec(&group), read_number(&group, "cpu.idle", "") == 1}
+               ? (CgroupCpu){read_cpu_usec(&group), is_giving_way(&group)}
                : (CgroupCpu){0};
+}
+
+/* Runtimes turn the same shares into different weights: 100 are 4 to older ones, and 17 to newer ones. */
+static bool save_weight(const Group *group)
+{
+    g_autofree char *folder = file_path(group, "");
+    g_autofree char *weight = read_text(group, "cpu.weight");
+
+    return weight && setxattr(folder, WEIGHT_ATTRIBUTE, weight, strlen(weight), 0) == 0;
+}
+
+static void restore_weight(const Group *group)
+{
+    g_autofree char *folder = file_path(group, "");
+    char weight[16] = {0};
+
+    if (!group->unified)
+        write_text(group, "cpu.shares", LOG_INT(CPU_SHARES), NULL);
+    else if (getxattr(folder, WEIGHT_ATTRIBUTE, weight, sizeof weight - 1) > 0)
+        write_text(group, "cpu.weight", weight, NULL);
 }
 
 void cgroup_give_way(const char *root, const char *container_id, bool gives_way)
 {
     g_auto(Group) group = {0};
 
-    if (!group_find(root, container_id, &group, NULL) ||
-        !write_text(&group, "cpu.idle", gives_way ? "1" : "0", NULL) || gives_way)
+    if (!group_find(root, container_id, &group, NULL) || is_giving_way(&group) == gives_way ||
+        (gives_way && group.unified && !save_weight(&group)))
         return;
-    /* Leaving the idle class sets the default weight: 100 where the default of shares is 1,024. */
-    write_text(&group, group.unified ? "cpu.weight" : "cpu.shares",
-               LOG_INT(group.unified ? CPU_SHARES / 10 : CPU_SHARES), NULL);
+    /* Leaving the idle class sets the kernel's default weight. */
+    if (write_text(&group, "cpu.idle", gives_way ? "1" : "0", NULL) && !gives_way)
+        restore_weight(&group);
 }
 
 static bool is_frozen(const Group *group)

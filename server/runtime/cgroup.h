@@ -11,6 +11,9 @@ const char *cgroup_root(void);
 /* Both give ERROR_NOT_FOUND for a container that is neither running nor paused. */
 bool cgroup_read_usage(const char *root, const char *container_id, InstanceUsage *out, GError **error);
 bool cgroup_page_out(const char *root, const char *container_id, GError **error);
+/* ERROR_CONFLICT if that would lower the limit to less than the container holds. Version 2 would not refuse
+ * it, but kill processes. */
+bool cgroup_check_memory_limit(const char *root, const char *container_id, int64_t limit_mb, GError **error);
 
 typedef struct {
     int64_t usec;
@@ -19,7 +22,8 @@ typedef struct {
 
 /* All zero for a container that has no group. */
 CgroupCpu cgroup_read_cpu(const char *root, const char *container_id);
-/* Puts it in the scheduler's idle class, or back. Does nothing before Linux 5.15. */
+/* Puts it in the scheduler's idle class, or back at the weight that it had. Does nothing before Linux 5.15.
+ */
 void cgroup_give_way(const char *root, const char *container_id, bool gives_way);
 
 /* Whether it has processes, and they are not frozen. */

@@ -1,7 +1,9 @@
 #include "runtime/containers.h"
 
+#include "lib/work.h"
 #include "runtime/blueprint.h"
 #include "runtime/bundle.h"
+#include "runtime/cgroup.h"
 #include "runtime/cpu_watch.h"
 #include "runtime/engine.h"
 #include "runtime/firewall.h"
@@ -434,7 +436,7 @@ Call *container_start(const InstanceSpec *spec, DoneFn *done, void *data)
     return &operation->call;
 }
 
-/* Limits. The engine goes first, since only it may refuse: a running sandbox can hold too much memory. */
+/* Limits. Memory goes first, since only that may be refused: a running sandbox can hold too much. */
 
 static void on_limits_updated(void *data, const cJSON *reply, const GError *error)
 {
@@ -455,15 +457,46 @@ static void on_inspected_for_limits(void *data, const cJSON *container, const GE
         on_limits_updated(data, NULL, error);
 }
 
-Call *container_set_limits(const char *id, const Limits *limits, DoneFn *done, void *data)
+static void on_memory_checked(void *data, const GError *error)
 {
-    Operation *operation = operation_new(id, done, data);
+    Operation *operation = step_ended(data);
 
-    operation->limits = *limits;
-    if (docker.is_podman)
+    if (error)
+        on_finished(operation, error);
+    else if (docker.is_podman)
         inspect(operation, on_inspected_for_limits);
     else
         update_limits(operation, on_limits_updated);
+}
+
+typedef struct {
+    char container_id[128];
+    int64_t limit_mb;
+} MemoryCheck;
+
+static bool check_memory(void *job, GError **error)
+{
+    const MemoryCheck *check = job;
+
+    return cgroup_check_memory_limit(cgroup_root(), check->container_id, check->limit_mb, error);
+}
+
+Call *container_set_limits(const char *id, const Limits *limits, DoneFn *done, void *data)
+{
+    Operation *operation = operation_new(id, done, data);
+    const Instance *instance = instance_find(id);
+
+    operation->limits = *limits;
+    if (instance && instance->container_id) {
+        MemoryCheck *check = g_new(MemoryCheck, 1);
+
+        check->limit_mb = limits->memory_mb;
+        g_strlcpy(check->container_id, instance->container_id, sizeof check->container_id);
+        operation->pending =
+            work_start(WORK_QUICK, check_memory, check, g_free, on_memory_checked, operation);
+    } else {
+        on_memory_checked(operation, NULL);
+    }
     return &operation->call;
 }
 

@@ -91,6 +91,5 @@ void cpu_watch_exempt(const char *id)
     if (!instance)
         return;
     instance->cpu.exempt_until = monotonic_s() + EXEMPT_S;
-    if (cgroup_read_cpu(cgroup_root(), instance->container_id).gives_way)
-        cgroup_give_way(cgroup_root(), instance->container_id, false);
+    cgroup_give_way(cgroup_root(), instance->container_id, false);
 }

@@ -155,6 +155,10 @@ test('PATCH changes ports, env and limits live, and they outlast the container',
   await patch({ ports: [8124] });
   assert.equal((await preview(id, '/', { port: 8123 })).status, 404);
 
+  await sh(id, 'head -c 150M /dev/zero >/tmp/held');
+  assert.match((await patch({ limits: { memory_mb: 128 } }, 409)).body.error.message, /holds \d+ MB of memory/);
+  await sh(id, 'rm /tmp/held');
+
   const changed = await patch({ env: { DROP: null, NEW: 'hush-4f1c' }, limits: { memory_mb: 128, cpus: 0.5 } });
   assert.deepEqual(changed.body.env_names.sort(), ['KEEP', 'NEW']);
   assert.doesNotMatch(changed.text + JSON.stringify(await containerOf(id)), /hush-4f1c/);

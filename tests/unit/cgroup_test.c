@@ -20,8 +20,10 @@ static void make_v2(void)
 {
     write_file("v2/cgroup.controllers", "cpu memory pids\n");
     write_file(V2 "memory.current", "9000\n");
-    write_file(V2 "memory.stat", "anon 5000\nfile 3500\ninactive_file 2000\nactive_file 1000\n");
+    write_file(V2 "memory.stat",
+               "anon 5000\nfile 3500\ninactive_file 2000\nactive_file 600\nslab_reclaimable 400\n");
     write_file(V2 "memory.swap.current", "700\n");
+    write_file(V2 "memory.max", "268435456\n");
     write_file(V2 "memory.swap.max", "max\n");
     write_file(V2 "memory.events", "low 0\nmax 9\noom 3\noom_kill 2\noom_group_kill 0\n");
     write_file(V2 "cpu.stat", "usage_usec 5000000000\nuser_usec 1\n");
@@ -69,6 +71,37 @@ static void paging_out_uses_each_versions_file(void **state)
     assert_file(V2 "memory.swap.max", "0");
 }
 
+static void a_limit_is_not_lowered_below_use(void **state)
+{
+    g_autoptr(GError) error = NULL;
+
+    make_v2();
+    write_file(V2 "memory.current", "104857600\n");
+    write_file(V2 "memory.swap.current", "209715200\n");
+    assert_false(cgroup_check_memory_limit("v2", "abc", 128, &error));
+    assert_contains(error->message, "holds 300 MB");
+    /* What is in swap can be more than the limit that stays. */
+    assert_true(cgroup_check_memory_limit("v2", "abc", 256, NULL));
+    write_file(V2 "memory.swap.current", "0\n");
+    assert_true(cgroup_check_memory_limit("v2", "abc", 128, NULL));
+    assert_true(cgroup_check_memory_limit("v2", "stopped", 1, NULL));
+}
+
+static void giving_way_ends_at_the_runtimes_weight(void **state)
+{
+    make_v2();
+    write_file(V2 "cpu.idle", "0\n");
+    write_file(V2 "cpu.weight", "17\n");
+    cgroup_give_way("v2", "abc", true);
+    assert_file(V2 "cpu.idle", "1");
+
+    write_file(V2 "cpu.weight", "1\n"); /* as the kernel shows it meanwhile */
+    cgroup_give_way("v2", "abc", true);
+    cgroup_give_way("v2", "abc", false);
+    assert_file(V2 "cpu.idle", "0");
+    assert_file(V2 "cpu.weight", "17\n");
+}
+
 static void reads_the_hosts_memory(void **state)
 {
     HostMemory memory;
@@ -87,6 +120,8 @@ int main(void)
         scratch_test(both_versions_give_the_same_usage),
         scratch_test(a_container_without_a_group_is_not_found),
         scratch_test(paging_out_uses_each_versions_file),
+        scratch_test(a_limit_is_not_lowered_below_use),
+        scratch_test(giving_way_ends_at_the_runtimes_weight),
         scratch_test(reads_the_hosts_memory),
     };
 
