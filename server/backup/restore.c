@@ -4,6 +4,7 @@
 #include "backup/reader.h"
 #include "backup/stage.h"
 #include "runtime/walk.h"
+#include "store/copy.h"
 #include "store/store.h"
 
 #include <fcntl.h>
@@ -21,8 +22,8 @@ static bool require_empty(const Stage *stage, const char *data_dir, GError **err
                 "%s already holds an installation, which is untouched; restore into an empty one", data_dir);
 }
 
-/* Migrates it, or finds that a newer release wrote it. */
-static bool check_database(const char *data_dir, GError **error)
+/* Migrates it, or finds that a newer release wrote it, and drops the volumes that it does not know. */
+static bool adopt_database(const Stage *stage, const char *data_dir, GError **error)
 {
     g_autofree char *path = g_build_filename(data_dir, STAGE_NAME, DATABASE_PATH, NULL);
 
@@ -31,7 +32,9 @@ static bool check_database(const char *data_dir, GError **error)
     if (!store_open(path, error))
         return false;
     store_close();
-    return true;
+
+    g_autoptr(GHashTable) kept = store_kept_volumes(path, error);
+    return kept && volumes_prune(stage->staged_volumes, kept, error);
 }
 
 /* A folder that is there already stays, as a container may have it mounted. */
@@ -79,7 +82,7 @@ bool backup_restore(const char *data_dir, int fd, GError **error)
 
     /* The database goes last: with it, the installation exists. */
     return reader_unpack(fd, stage.staged_data, stage.staged_volumes, error) &&
-           check_database(data_dir, error) && flush(&stage, error) &&
+           adopt_database(&stage, data_dir, error) && flush(&stage, error) &&
            move_all(stage.staged_volumes, stage.volumes, NULL, error) &&
            move_all(stage.staged_data, stage.data, "db", error) && flush(&stage, error) &&
            move_all(stage.staged_data, stage.data, NULL, error) && flush(&stage, error);

@@ -6,7 +6,6 @@
 #include "runtime/walk.h"
 #include "store/copy.h"
 
-#include <errno.h>
 #include <fcntl.h>
 
 #define DATABASE_COPY "sandboxd.db"
@@ -21,39 +20,81 @@ static bool exists(int folder, const char *name)
     return faccessat(folder, name, F_OK, AT_SYMLINK_NOFOLLOW) == 0;
 }
 
-static bool snapshot_volumes(const Stage *stage, GError **error)
+static bool snapshot_volumes(const Stage *stage, GHashTable *kept, GError **error)
 {
-    g_autoptr(GPtrArray) names = folder_names(stage->volumes, error);
+    g_autoptr(GPtrArray) names =
+        volumes_prune(stage->staged_volumes, NULL, error) ? folder_names(stage->volumes, error) : NULL;
 
     for (size_t i = 0; names && i < names->len; i++) {
         const char *name = names->pdata[i];
         autoclose int volume = folder_open(stage->volumes, name);
 
-        if (btrfs_is_subvolume(volume) && !exists(stage->staged_volumes, name) &&
-            !btrfs_create(stage->staged_volumes, name, volume) && errno != ENOENT)
+        if (volume_is_wanted(kept, name) && btrfs_is_subvolume(volume) &&
+            !btrfs_create(stage->staged_volumes, name, volume) && exists(stage->volumes, name))
             return FAIL_ERRNO(error, "take a snapshot of the volume %s", name);
     }
     return names != NULL;
 }
 
-/* The database goes first, so that no file is older than what it says of it. If a volume was deleted before
- * its snapshot was taken, the copy may still name it, and is made again. */
-static bool freeze(const Stage *stage, const char *data_dir, GError **error)
+/* These cannot have a snapshot, and are read in place. `written` gains those that were still there
+ * afterwards. */
+static bool add_plain_volumes(Writer *writer, const Stage *stage, GHashTable *kept, GHashTable *written,
+                              GError **error)
+{
+    g_autoptr(GPtrArray) names = folder_names(stage->volumes, error);
+
+    for (size_t i = 0; names && i < names->len; i++) {
+        const char *name = names->pdata[i];
+        g_autofree char *path = g_build_filename(VOLUMES_FOLDER, name, NULL);
+        autoclose int volume = folder_open(stage->volumes, name);
+
+        if (volume < 0 || btrfs_is_subvolume(volume) || !volume_is_wanted(kept, name) ||
+            g_hash_table_contains(written, name))
+            continue;
+        if (!writer_add(writer, path, stage->volumes, name, error))
+            return false;
+        if (exists(stage->volumes, name))
+            g_hash_table_add(written, g_strdup(name));
+    }
+    return names != NULL;
+}
+
+/* Whether a volume was deleted before it could be saved. One that the server still counts on was never here.
+ */
+static bool missed_any(const Stage *stage, GHashTable *kept, GHashTable *written, GHashTable *kept_now)
+{
+    GHashTableIter names;
+
+    g_hash_table_iter_init(&names, kept);
+    for (void *name; g_hash_table_iter_next(&names, &name, NULL);)
+        if (!exists(stage->staged_volumes, name) && !g_hash_table_contains(written, name) &&
+            !g_hash_table_contains(kept_now, name))
+            return true;
+    return false;
+}
+
+/* Stages a copy of the database, and stages or writes each volume that it keeps. The database goes first, so
+ * that no snapshot is older than what it says of it. If a volume is deleted meanwhile, perhaps for one that
+ * takes its place, all is staged again; a restore drops what only an earlier round needed. */
+static bool capture(Writer *writer, const Stage *stage, const char *data_dir, GError **error)
 {
     g_autofree char *database = g_build_filename(data_dir, DATABASE_PATH, NULL);
     g_autofree char *copy = g_build_filename(data_dir, STAGE_NAME, DATABASE_COPY, NULL);
+    g_autoptr(GHashTable) written = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 
     for (int round = 0; round < MAX_ROUNDS; round++) {
         g_autoptr(GPtrArray) before = folder_names(stage->volumes, error);
-        bool missed = false;
+        g_autoptr(GHashTable) kept =
+            before && store_copy(database, copy, error) ? store_kept_volumes(copy, error) : NULL;
 
-        if (!before || !store_copy(database, copy, error) || !snapshot_volumes(stage, error))
+        if (!kept || !snapshot_volumes(stage, kept, error) ||
+            !add_plain_volumes(writer, stage, kept, written, error))
             return false;
-        for (size_t i = 0; i < before->len; i++)
-            missed |=
-                !exists(stage->staged_volumes, before->pdata[i]) && !exists(stage->volumes, before->pdata[i]);
-        if (!missed)
-            return true;
+
+        g_autoptr(GHashTable) kept_now = store_kept_volumes(database, error);
+        /* On a cluster no volume is here. */
+        if (!kept_now || !before->len || !missed_any(stage, kept, written, kept_now))
+            return kept_now != NULL;
     }
     return FAIL(error, ERROR_CONFLICT, "sandboxes are being deleted too fast to be backed up; try again");
 }
@@ -63,14 +104,6 @@ typedef bool WantedFn(int folder, const char *name);
 static bool is_saved(int folder, const char *name)
 {
     return str_index(NOT_SAVED, name) < 0;
-}
-
-/* These cannot have a snapshot, and are read in place. */
-static bool is_plain(int folder, const char *name)
-{
-    autoclose int volume = folder_open(folder, name);
-
-    return volume >= 0 && !btrfs_is_subvolume(volume);
 }
 
 static bool add_all(Writer *writer, const char *prefix, int folder, WantedFn *wanted, GError **error)
@@ -99,7 +132,7 @@ bool backup_save(const Installation *installation, int fd, GError **error)
 {
     g_auto(Stage) stage = STAGE_INIT;
 
-    if (!stage_open(&stage, installation->data_dir, error) || !freeze(&stage, installation->data_dir, error))
+    if (!stage_open(&stage, installation->data_dir, error))
         return false;
 
     const char *key = exists(stage.data, KEY_PATH) ? NULL : installation->secrets_key;
@@ -110,9 +143,10 @@ bool backup_save(const Installation *installation, int fd, GError **error)
 
     g_autoptr(Writer) writer = writer_new(fd, error);
     return writer && add_settings(writer, installation->settings_file, error) &&
+           capture(writer, &stage, installation->data_dir, error) &&
            writer_add(writer, DATA_FOLDER "/" DATABASE_PATH, stage.staged_data, DATABASE_COPY, error) &&
            (!key || writer_add_text(writer, DATA_FOLDER "/" KEY_PATH, key, error)) &&
            add_all(writer, DATA_FOLDER, stage.data, is_saved, error) &&
            add_all(writer, VOLUMES_FOLDER, stage.staged_volumes, exists, error) &&
-           add_all(writer, VOLUMES_FOLDER, stage.volumes, is_plain, error) && writer_finish(writer, error);
+           writer_finish(writer, error);
 }

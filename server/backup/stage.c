@@ -28,17 +28,37 @@ GPtrArray *folder_names(int folder, GError **error)
     return names;
 }
 
+static bool remove_volume(int folder, const char *name, GError **error)
+{
+    autoclose int volume = folder_open(folder, name);
+
+    return (btrfs_is_subvolume(volume) && btrfs_delete(folder, name, volume)) ||
+           tree_delete(folder, name, error);
+}
+
+bool volume_is_wanted(GHashTable *kept, const char *name)
+{
+    return g_hash_table_contains(kept, name) ||
+           !g_regex_match_simple("^(snap-|data-|starter-)?[0-9A-Z]{26}$", name, G_REGEX_RAW, 0);
+}
+
+bool volumes_prune(int folder, GHashTable *kept, GError **error)
+{
+    g_autoptr(GPtrArray) names = folder_names(folder, error);
+
+    for (size_t i = 0; names && i < names->len; i++)
+        if (!(kept && volume_is_wanted(kept, names->pdata[i])) &&
+            !remove_volume(folder, names->pdata[i], error))
+            return false;
+    return names != NULL;
+}
+
 static bool remove_stage(int parent, GError **error)
 {
     autoclose int folder = folder_open(parent, STAGE_NAME);
-    g_autoptr(GPtrArray) names = folder < 0 ? NULL : folder_names(folder, NULL);
 
-    for (size_t i = 0; names && i < names->len; i++) {
-        autoclose int volume = folder_open(folder, names->pdata[i]);
-
-        if (btrfs_is_subvolume(volume))
-            btrfs_delete(folder, names->pdata[i], volume);
-    }
+    if (btrfs_holds(folder))
+        volumes_prune(folder, NULL, NULL);
     return tree_delete(parent, STAGE_NAME, error);
 }
 

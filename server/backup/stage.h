@@ -25,3 +25,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Stage, stage_close)
 
 /* The names in a folder that do not begin with a dot, in order. */
 GPtrArray *folder_names(int folder, GError **error);
+
+/* `kept` is from store_kept_volumes. A name of a kind that it knows nothing of is wanted too. */
+bool volume_is_wanted(GHashTable *kept, const char *name);
+/* Deletes the volumes of a staged folder that are not wanted or, for NULL, all. */
+bool volumes_prune(int folder, GHashTable *kept, GError **error);

@@ -40,3 +40,27 @@ bool store_copy(const char *from, const char *to, GError **error)
     unlink(partial);
     return false;
 }
+
+static int add_name(void *names, int count, char **values, char **columns)
+{
+    g_hash_table_add(names, g_strdup(values[0]));
+    return SQLITE_OK;
+}
+
+GHashTable *store_kept_volumes(const char *path, GError **error)
+{
+    static const char KEPT[] =
+        "SELECT id FROM sandboxes WHERE tenant_id NOT NULL AND replaces IS NULL"
+        " AND (keep_workspace OR state NOT IN ('creating', 'deleting'))"
+        " AND id NOT IN (SELECT id FROM releases WHERE status != 'ready')"
+        " UNION ALL SELECT 'snap-' || id FROM snapshots WHERE status = 'ready'"
+        " UNION ALL SELECT 'data-' || id FROM apps WHERE data_mb NOT NULL AND NOT deleting";
+    g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(sqlite3) connection = NULL;
+
+    if (sqlite3_open_v2(path, &connection, SQLITE_OPEN_READWRITE, NULL) != SQLITE_OK ||
+        sqlite3_busy_timeout(connection, BUSY_TIMEOUT_MS) != SQLITE_OK ||
+        sqlite3_exec(connection, KEPT, add_name, names, NULL) != SQLITE_OK)
+        return FAIL_NULL(error, ERROR_INTERNAL, "read %s: %s", path, sqlite3_errmsg(connection));
+    return g_steal_pointer(&names);
+}

@@ -147,6 +147,59 @@ static void test_an_archive_cannot_write_outside(void **state)
     }
 }
 
+#define OLD "0000000000000000000000000A"
+#define NEW "0000000000000000000000000B"
+#define HALF_MADE "0000000000000000000000000C"
+#define UNKNOWN "0000000000000000000000000D"
+#define SNAPSHOT(id, status)                                                                                 \
+    "INSERT INTO snapshots (id, tenant_id, status, kind, name, size_bytes, created_at, base_image, "         \
+    "settings_json) VALUES ('" id "', 't', '" status "', 'named', '', 0, 0, '', '{}');"
+
+static void *save_into(void *pipe_end)
+{
+    autoclose int fd = *(int *)pipe_end;
+
+    return GINT_TO_POINTER(backup_save(&(Installation){.data_dir = "old"}, fd, NULL));
+}
+
+static void test_rows_and_volumes_agree_whatever_changes_meanwhile(void **state)
+{
+    int ends[2];
+    char bytes[4096];
+
+    make_installation("INSERT INTO tenants VALUES ('t', '', 'active', '{}', 0);" SNAPSHOT(OLD, "ready")
+                          SNAPSHOT(HALF_MADE, "creating"));
+    g_free(shell("cd old/volumes; mkdir snap-" OLD " snap-" HALF_MADE " " UNKNOWN
+                 "; for i in 1 2 3; do head -c 3M /dev/urandom >snap-" OLD "/$i; done"));
+    assert_int_equal(pipe2(ends, O_CLOEXEC), 0);
+
+    /* The backup stalls on the full pipe, in the middle of that snapshot, which is then replaced. */
+    GThread *saving = g_thread_new(NULL, save_into, &ends[1]);
+    g_autoptr(GString) archive = g_string_new(NULL);
+    while (archive->len < MIB)
+        g_string_append_len(archive, bytes, read(ends[0], bytes, sizeof bytes));
+    assert_true(store_open("old/db/sandboxd.db", NULL));
+    assert_true(sql_script("DELETE FROM snapshots WHERE id = '" OLD "';" SNAPSHOT(NEW, "ready"), NULL));
+    store_close();
+    write_file("old/volumes/snap-" NEW "/note", "the newer one");
+    g_free(shell("rm -r old/volumes/snap-" OLD));
+    for (ssize_t length; (length = read(ends[0], bytes, sizeof bytes)) > 0;)
+        g_string_append_len(archive, bytes, length);
+    close(ends[0]);
+    assert_non_null(g_thread_join(saving));
+    assert_true(g_file_set_contents("backup", archive->str, (gssize)archive->len, NULL));
+    restore(NULL);
+
+    g_autofree char *volumes = shell("ls new/volumes | xargs");
+    assert_string_equal(volumes, "home snap-" NEW "\n");
+    assert_file("new/volumes/snap-" NEW "/note", "the newer one");
+    assert_true(store_open("new/db/sandboxd.db", NULL));
+    g_autoptr(cJSON) row =
+        sql_one(NULL, "row", "SELECT group_concat(id) AS ids FROM snapshots WHERE status = 'ready'");
+    store_close();
+    assert_string_equal(json_string(row, "ids"), NEW);
+}
+
 static void test_a_newer_database_is_refused(void **state)
 {
     make_installation("PRAGMA user_version = 9999");
@@ -175,6 +228,7 @@ int main(void)
         scratch_test(test_a_tree_past_the_limits_does_not_spoil_the_rest),
         scratch_test(test_damage_is_found_wherever_it_is),
         scratch_test(test_an_archive_cannot_write_outside),
+        scratch_test(test_rows_and_volumes_agree_whatever_changes_meanwhile),
         scratch_test(test_a_newer_database_is_refused),
         scratch_test(test_an_installation_is_never_overwritten),
     };
