@@ -65,7 +65,7 @@ static bool auth_check(GError **error)
 
 static bool adopt_tokens(GHashTable *by_hash, GError **error)
 {
-    g_autoptr(cJSON) hashes = cJSON_CreateArray();
+    g_autoptr(cJSON) tenants = cJSON_CreateObject();
     GHashTableIter tokens;
     void *hash = NULL;
     void *tenant = NULL;
@@ -74,9 +74,9 @@ static bool adopt_tokens(GHashTable *by_hash, GError **error)
     while (g_hash_table_iter_next(&tokens, &hash, &tenant)) {
         if (!tenant_ensure(tenant, error))
             return false;
-        json_add_string(hashes, NULL, hash);
+        json_add_string(tenants, hash, tenant);
     }
-    return store_keep_only_setting_tokens(hashes, error);
+    return store_keep_only_setting_tokens(tenants, OPERATOR_TENANT, error);
 }
 
 static bool auth_start(GError **error)

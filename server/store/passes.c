@@ -80,11 +80,14 @@ bool store_delete_user_tokens(const char *tenant, const char *user_id, GError **
         SQL_TEXT(tenant), SQL_TEXT(user_id));
 }
 
-bool store_keep_only_setting_tokens(const cJSON *hashes, GError **error)
+#define OF_OTHERS                                                                                            \
+    " WHERE setting_hash NOT NULL AND NOT EXISTS (SELECT 1 FROM json_each(?) WHERE key = setting_hash AND "  \
+    "value IN (tenant_id, ?))"
+
+bool store_keep_only_setting_tokens(const cJSON *tenants, const char *operator_tenant, GError **error)
 {
-#define OF_OTHERS " WHERE setting_hash NOT NULL AND setting_hash NOT IN (SELECT value FROM json_each(?))"
-    return sql_run(error, "DELETE FROM passes" OF_OTHERS, SQL_JSON(hashes)) &&
-           sql_run(error, "DELETE FROM grants" OF_OTHERS, SQL_JSON(hashes));
+    return sql_run(error, "DELETE FROM passes" OF_OTHERS, SQL_JSON(tenants), SQL_TEXT(operator_tenant)) &&
+           sql_run(error, "DELETE FROM grants" OF_OTHERS, SQL_JSON(tenants), SQL_TEXT(operator_tenant));
 }
 
 bool store_delete_expired_passes(int64_t now, GError **error)

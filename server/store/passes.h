@@ -20,7 +20,8 @@ bool store_delete_logins(const char *tenant, const char *user_id, int keep, GErr
 bool store_delete_sandbox_tokens(const char *tenant, const char *sandbox_id, GError **error);
 /* Those that a user's keys and logins made, for any tenant. */
 bool store_delete_user_tokens(const char *tenant, const char *user_id, GError **error);
-/* Deletes the tokens and preview grants made with a token of SANDBOXD_API_TOKENS whose hash is not listed. */
-bool store_keep_only_setting_tokens(const cJSON *hashes, GError **error);
+/* Deletes the tokens and preview grants made with a token of SANDBOXD_API_TOKENS that could not make them
+ * now. `tenants` maps each such token's hash to its tenant. */
+bool store_keep_only_setting_tokens(const cJSON *tenants, const char *operator_tenant, GError **error);
 /* Every tenant's logins and tokens. An expired key stays in its list. */
 bool store_delete_expired_passes(int64_t now, GError **error);

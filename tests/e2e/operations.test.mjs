@@ -4,7 +4,7 @@ import { appendFileSync, copyFileSync, mkdirSync, readFileSync, rmSync } from 'n
 import { test } from 'node:test';
 import { fileURLToPath } from 'node:url';
 import {
-  api, client, createSandbox, docker, eventually, exec, otherTenant, preview, restartStack, run, runTask, sh,
+  api, client, createSandbox, createToken, docker, eventually, exec, otherTenant, preview, restartStack, run, runTask, sh,
 } from '../lib/index.mjs';
 
 const { DATA_DIR, ENV_FILE, SANDBOXD_CONTAINER, TOKEN } = process.env;
@@ -76,6 +76,14 @@ test('SIGHUP takes tokens from the settings file, all or nothing', async (t) => 
   await otherTenant.get('/v1/sandboxes', { expect: 401 });
   await ended;
   await eventually(async () => assert.match((await preview(id, '/', { headers: { accept: 'text/html' } })).headers.location, /^https:..shop.test/));
+
+  const { body: theirs } = await newcomer.post('/v1/sandboxes', { template: 'blank' }, { expect: 201 });
+  const minted = await createToken(newcomer, theirs.id);
+  await reload(tokens, 'settings reloaded');
+  await minted.get(`/v1/sandboxes/${theirs.id}`, { expect: 200 });
+  await reload(tokens.replace('third=', 'fourth='), 'settings reloaded');
+  await minted.get(`/v1/sandboxes/${theirs.id}`, { expect: 401 });
+  await api.delete('/v1/tenants/third', { expect: 204 });
 
   // The container's environment still has the old token.
   await docker('restart', SANDBOXD_CONTAINER);
