@@ -8,7 +8,6 @@
 #include "lib/wire.h"
 
 #define MAX_SLUG_BYTES 40
-#define MAX_REMEMBERED_BRANCHES 100
 
 typedef struct {
     Call call;
@@ -102,26 +101,34 @@ static void on_fetched(void *data, const cJSON *reply, const GError *error)
         run(sync, (GitRun){"merge", .arguments = (const char *[]){sync->branch, NULL}}, on_merged);
 }
 
+/* The commits at which the branch could be when this push began; NULL if it was not ours. */
+static const char *pushed_before(const Sync *sync)
+{
+    return json_string(json_item(sync->repository, "pushed"), sync->branch);
+}
+
+static void note_push(const Sync *sync, const char *add, const char *drop)
+{
+    repositories_note_push(sync->sandbox->record.repositories, sync->repository, sync->branch, add, drop);
+    sandbox_save(sync->sandbox);
+}
+
 static void on_sent(void *data, const cJSON *reply, const GError *error)
 {
     Sync *sync = data;
+    const char *sha = json_string(sync->reply, "sha");
+    const char *reason = json_string(reply, "reason");
+    g_autofree char *cause = git_remote_explain(reply);
+    bool never_sent = str_equal(reason, "branch_exists") || str_equal(reason, "non_fast_forward") ||
+                      g_str_has_prefix(cause, GIT_ACCESS_DENIED);
 
-    if (!went_well(sync, reply, error))
-        return;
-
-    cJSON *stored =
-        repositories_find(sync->sandbox->record.repositories, json_string(sync->repository, "path"));
-
-    /* The folder may have been given another repository meanwhile. */
-    if (str_equal(json_string(stored, "repo_url"), json_string(sync->repository, "repo_url"))) {
-        cJSON *pushed = json_item(stored, "pushed") ?: cJSON_AddObjectToObject(stored, "pushed");
-
-        json_set(pushed, sync->branch, json_copy(json_item(sync->reply, "sha")));
-        if (cJSON_GetArraySize(pushed) > MAX_REMEMBERED_BRANCHES)
-            cJSON_DeleteItemFromArray(pushed, 0);
-        sandbox_save(sync->sandbox);
-    }
-    finish(sync, NULL);
+    /* After any other failure the commit may have arrived all the same. */
+    if (json_bool(reply, "ok") || str_equal(reason, "no_local_commits"))
+        note_push(sync, sha, pushed_before(sync));
+    else if (never_sent && !strstr(pushed_before(sync) ?: "", sha))
+        note_push(sync, NULL, sha);
+    if (went_well(sync, reply, error))
+        finish(sync, NULL);
 }
 
 static char *default_branch_name(const SandboxRecord *record, const char *sha)
@@ -154,13 +161,15 @@ static void on_outgoing(void *data, const cJSON *reply, const GError *error)
     json_add_int(sync->reply, "commits", json_int(reply, "commits"));
     json_add_bool(sync->reply, "head_detached", !json_item(reply, "branch"));
 
-    const char *previous = json_string(json_item(sync->repository, "pushed"), sync->branch);
+    const char *previous = pushed_before(sync);
     g_autofree char *ref = g_strconcat("refs/heads/", sync->branch, NULL);
     g_autoptr(cJSON) push = cJSON_CreateObject();
 
     json_add_string(push, "ref", ref);
     json_add_string(push, "commit", sha);
     json_add_string(push, "previous", previous);
+    /* Beforehand, since the answer is lost if the caller leaves, the sandbox stops or the server ends. */
+    note_push(sync, sha, NULL);
     run(sync,
         (GitRun){"send", .arguments = (const char *[]){sync->branch, sha, previous ?: "", NULL},
                  .connect = true, .push = push},

@@ -5,6 +5,7 @@
 #include "core/home_copy.h"
 #include "core/lifecycle.h"
 #include "core/quota.h"
+#include "core/repositories.h"
 #include "core/secrets.h"
 #include "core/snapshots.h"
 #include "core/tasks.h"
@@ -20,6 +21,7 @@ typedef struct {
     Sandbox *next;
     GPtrArray *leaving; /* the old one and the rivals */
     char *snapshot_id;  /* NULL for an attempt */
+    bool uses_up_snapshot;
     char *undo_name;
     Id undo;
     GError *error;
@@ -93,6 +95,18 @@ static void carry_settings(SandboxRecord *to, const SandboxRecord *from)
     str_set(&to->replaces, NULL);
 }
 
+/* Either may have pushed since the new one was made. An attempt also takes the old one's present list, while
+ * a snapshot's may be of another project. */
+static cJSON *joint_repositories(const Replacement *replacement)
+{
+    const cJSON *old = replacement->old->record.repositories;
+    const cJSON *next = replacement->next->record.repositories;
+    cJSON *list = json_copy(replacement->snapshot_id ? next : old);
+
+    repositories_merge_pushes(list, replacement->snapshot_id ? old : next);
+    return list;
+}
+
 static bool store_leaving(const GPtrArray *leaving, GError **error)
 {
     for (size_t i = 0; i < leaving->len; i++) {
@@ -114,6 +128,8 @@ static bool commit(const Replacement *replacement, GError **error)
     g_auto(SandboxRecord) record = sandbox_record_copy(&replacement->next->record);
 
     carry_settings(&record, old);
+    cJSON_Delete(record.repositories);
+    record.repositories = joint_repositories(replacement);
     if (!require_at_rest(replacement->old, "sandbox", error) ||
         !require_at_rest(replacement->next, "replacement", error))
         return false;
@@ -126,7 +142,8 @@ static bool commit(const Replacement *replacement, GError **error)
         !store_leaving(replacement->leaving, error) || !store_save_sandbox(&record, error) ||
         !txn_commit(txn, error))
         return false;
-    carry_settings(&replacement->next->record, old);
+    sandbox_record_clear(&replacement->next->record);
+    replacement->next->record = sandbox_record_steal(&record);
     sandbox_save(replacement->next);
     return true;
 }
@@ -175,6 +192,9 @@ static void on_undo_captured(void *data, const GError *error)
             sandbox_delete(replacement->leaving->pdata[i], false, NULL, batch_done, batch_add(batch));
     sandbox_reapply(next, batch_done, batch_add(batch));
     secrets_publish(next, batch_done, batch_add(batch));
+    if (replacement->uses_up_snapshot)
+        snapshots_delete(&(SnapshotFilter){.tenant = next->record.tenant, .id = replacement->snapshot_id},
+                         NULL, batch_done, batch_add(batch));
     snapshots_delete(&older, NULL, batch_done, batch_add(batch));
     batch_wait(batch, on_tidied, replacement);
 }
@@ -203,15 +223,24 @@ static Replacement *replacement_new(Sandbox *old, Sandbox *next, GPtrArray *riva
     return replacement;
 }
 
+static bool is_latest_undo(const SandboxRecord *record, const cJSON *snapshot)
+{
+    SnapshotFilter own = {.tenant = record->tenant, .sandbox_id = record->id, .kind = "undo"};
+    g_autoptr(cJSON) latest = store_list_snapshots(&own, 0, NULL, 1, NULL);
+
+    return latest && str_equal(json_string(latest->child, "id"), json_string(snapshot, "id"));
+}
+
 Call *replace_with_snapshot(Sandbox *old, const cJSON *snapshot, Replaced *out, DoneFn *done, void *data,
                             GError **error)
 {
     g_auto(SandboxRecord) record = snapshot_record(snapshot);
     const SandboxRecord *current = &old->record;
 
-    /* A tenant that is over its quota can still undo, but cannot go on making undo snapshots. */
-    if (!check_replaceable(old, error) || (str_equal(json_string(snapshot, "kind"), "named") &&
-                                           !quota_check_snapshots(current->tenant, 0, 1, error)))
+    /* A tenant that is over its quota can still undo, but only by trading the latest undo snapshot for the
+     * next. */
+    bool trades = is_latest_undo(current, snapshot) && !quota_check_snapshots(current->tenant, 0, 1, NULL);
+    if (!check_replaceable(old, error) || !(trades || quota_check_snapshots(current->tenant, 0, 1, error)))
         return NULL;
     carry_settings(&record, current);
     str_set(&record.replaces, current->id);
@@ -219,7 +248,7 @@ Call *replace_with_snapshot(Sandbox *old, const cJSON *snapshot, Replaced *out, 
     str_set(&record.external_user_id, current->external_user_id);
     str_set(&record.external_project_id, current->external_project_id);
     str_set(&record.external_workspace_id, current->external_workspace_id);
-    /* The current list knows what has been pushed since. */
+    /* The list may have been changed since. */
     if (str_equal(json_string(snapshot, "sandbox_id"), current->id) && current->repositories) {
         cJSON_Delete(record.repositories);
         record.repositories = json_copy(current->repositories);
@@ -234,6 +263,7 @@ Call *replace_with_snapshot(Sandbox *old, const cJSON *snapshot, Replaced *out, 
     GError *failure = NULL;
 
     replacement->snapshot_id = g_strdup(json_string(snapshot, "id"));
+    replacement->uses_up_snapshot = trades;
     replacement->undo_name = str_equal(json_string(snapshot, "kind"), "undo")
                                  ? g_strdup("Before an undo")
                                  : g_strdup_printf("Before restoring \"%s\"", json_string(snapshot, "name"));

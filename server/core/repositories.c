@@ -9,6 +9,8 @@
 #define MAX_REPOSITORIES 20
 #define MAX_URL_BYTES 2048
 #define DEFAULT_DEPTH 50
+#define MAX_REMEMBERED_BRANCHES 100
+#define MAX_COMMITS_PER_BRANCH 10
 
 static char *read_url(const cJSON *fields, GError **error)
 {
@@ -162,6 +164,45 @@ void repositories_attach(Sandbox *sandbox, const cJSON *given)
         json_add(sandbox->record.repositories, NULL,
                  as_attached(repository, repositories_find(before, json_string(repository, "path"))));
     sandbox_save(sandbox);
+}
+
+void repositories_note_push(cJSON *list, const cJSON *repository, const char *branch, const char *add,
+                            const char *drop)
+{
+    cJSON *stored = repositories_find(list, json_string(repository, "path"));
+
+    if (!str_equal(json_string(stored, "repo_url"), json_string(repository, "repo_url")))
+        return;
+
+    cJSON *pushed = json_item(stored, "pushed") ?: cJSON_AddObjectToObject(stored, "pushed");
+    g_auto(GStrv) known = g_strsplit(json_string(pushed, branch) ?: "", " ", -1);
+    g_autoptr(GString) commits = g_string_new(add);
+    int count = add ? 1 : 0;
+
+    /* Newest first. */
+    for (char **commit = known; *commit && count < MAX_COMMITS_PER_BRANCH; commit++) {
+        if (strstr(commits->str, *commit) || (drop && strstr(drop, *commit)))
+            continue;
+        g_string_append_printf(commits, count++ ? " %s" : "%s", *commit);
+    }
+    json_set(pushed, branch, count ? cJSON_CreateString(commits->str) : NULL);
+    if (cJSON_GetArraySize(pushed) > MAX_REMEMBERED_BRANCHES)
+        cJSON_DeleteItemFromArray(pushed, 0);
+}
+
+void repositories_merge_pushes(cJSON *list, const cJSON *other)
+{
+    const cJSON *repository = NULL;
+    const cJSON *branch = NULL;
+
+    cJSON_ArrayForEach (repository, other) {
+        cJSON_ArrayForEach (branch, json_item(repository, "pushed")) {
+            g_auto(GStrv) commits = g_strsplit(branch->valuestring, " ", -1);
+
+            for (char **commit = commits; *commit; commit++)
+                repositories_note_push(list, repository, branch->string, *commit, NULL);
+        }
+    }
 }
 
 static cJSON *next_to_import(const Sandbox *sandbox)

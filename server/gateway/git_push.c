@@ -19,12 +19,14 @@ static bool is_command(const char *line, size_t length, const char *previous, co
 
 static bool is_allowed(const char *line, size_t length, const cJSON *allowed)
 {
-    const char *previous = json_string(allowed, "previous");
+    g_auto(GStrv) previous = g_strsplit(json_string(allowed, "previous") ?: "", " ", -1);
     g_autofree char *text = g_strndup(line, length);
 
+    for (char **commit = previous; *commit; commit++)
+        if (is_command(line, length, *commit, allowed))
+            return true;
     return (strlen(text) == length && g_regex_match_simple("^shallow [0-9a-f]{40}$", text, G_REGEX_RAW, 0)) ||
-           is_command(line, length, NO_COMMIT, allowed) ||
-           (previous && is_command(line, length, previous, allowed));
+           is_command(line, length, NO_COMMIT, allowed);
 }
 
 PushVerdict git_push_judge(const char *bytes, size_t length, const cJSON *allowed)

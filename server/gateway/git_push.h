@@ -10,5 +10,5 @@ typedef enum {
 } PushVerdict;
 
 /* Judges the start of a body. All that it may ask for is to set `ref` to `commit`, where the ref is absent or
- * at `previous`: the fields of `allowed`. */
+ * at one of `previous`, which has spaces between: the fields of `allowed`. */
 PushVerdict git_push_judge(const char *bytes, size_t length, const cJSON *allowed);

@@ -3,7 +3,7 @@ import { randomBytes } from 'node:crypto';
 import { describe, test } from 'node:test';
 import {
   GIT_TOKEN, api, createApp, createGitCredential, createRepository, createSandbox, eventually, exec, otherTenant, preview,
-  request, sh, startApp, timeline,
+  request, runAttempts, sh, startApp, timeline,
 } from '../lib/index.mjs';
 
 const inApp = (id, line) => sh(id, `cd app && ${line}`);
@@ -134,6 +134,40 @@ describe('git', { concurrency: 3 }, () => {
     assert.equal((await git.post('push', { branch: pushed.branch })).reason, 'non_fast_forward');
     assert.equal((await git.post('push', { credential_id: await createGitCredential(t, { token: 'wrong' }) })).reason, 'auth_failed');
     assert.equal(await sh(id, `ls /tmp/ran 2>/dev/null; grep -rlF ${GIT_TOKEN} ~ || true`), '');
+  });
+
+  test('a branch stays ours after a push whose caller left, and in an attempt that is kept', async (t) => {
+    const { remote, app, id, git } = await importApp(t, { a: '1' });
+    const holdAnswer = (body) => request(process.env.INTERNET_ADDRESS, `/files/${remote.name}.pushed`, { method: 'PUT', body });
+    const commit = (sandbox) => inApp(sandbox, 'git commit -q --allow-empty -m $RANDOM && git rev-parse HEAD');
+    async function pushAndLeave() {
+      const sha = await commit(id);
+      const caller = new AbortController();
+      await holdAnswer('hold');
+      const headers = { authorization: `Bearer ${api.token}` };
+      const left = fetch(`${process.env.API}${app.path}/git/push`, { method: 'POST', headers, body: '{"branch":"mine"}', signal: caller.signal });
+      await eventually(async () => assert.equal(await remote.tip('mine'), sha));
+      caller.abort();
+      await assert.rejects(left);
+      await eventually(async () => (await exec(id, ['pgrep', 'git'])).exit_code === 1);
+      await holdAnswer('');
+    }
+
+    await pushAndLeave();
+    await pushAndLeave();
+    assert.equal((await git.post('push', { branch: 'mine' })).reason, 'no_local_commits');
+
+    await commit(id);
+    const set = await runAttempts(id, { agent: 'claude-code', checks: false, prompts: ['nothing'] });
+    const fork = set.attempts[0].sandbox_id;
+    for (const [sandbox, branch] of [[id, 'mine'], [id, 'later'], [fork, 'tried']]) {
+      assert.equal((await gitOf(`/v1/sandboxes/${sandbox}`).post('push', { branch })).pushed, true, branch);
+    }
+    await api.post(`${set.path}/keep`, { sandbox_id: fork }, { expect: 200 });
+    const sha = await commit(fork);
+    for (const branch of ['mine', 'later', 'tried']) {
+      assert.deepEqual([(await git.post('push', { branch })).reason, await remote.tip(branch)], [undefined, sha], branch);
+    }
   });
 
   test('a pull merges, and a conflict leaves everything as it was', async (t) => {

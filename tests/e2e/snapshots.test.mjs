@@ -21,6 +21,10 @@ const FILL = `cd app && git init -q . && echo ignored > .gitignore && echo kept 
 const DESCRIBE = `find app ~/random -printf '%p %y %m %u %l %T@\\n' -type f -printf '%p %s %n\\n' | sort | tr -c '[:print:]\\n' '?'
   find app ~/random -type f -size -10M -print0 | sort -z | xargs -0 cat | md5sum; dd if=app/holes bs=4 skip=$((1 << 28)) count=1 status=none`;
 
+// Made first, so that the other tests fill the wait for the sweep.
+const unasked = await createSandbox(null, BLANK);
+await sh(unasked.id, 'head -c 5M /dev/urandom > big && sync -f big');
+
 describe('snapshots', { concurrency: 3 }, () => {
   test('a snapshot is complete, whether its source is awake or asleep, and so is its archive', async (t) => {
     const { admin: owner, operator } = await createTenant(t, ROOMY);
@@ -90,7 +94,7 @@ for turn in range(10**7):
   });
 
   test('a restore keeps the present settings, fits in a full quota, and can be undone', async (t) => {
-    const owner = await ownTenant(t, { max_sandboxes: 1, max_awake_sandboxes: 1 });
+    const { admin: owner, path: tenant } = await createTenant(t, { ...ROOMY, max_sandboxes: 1, max_awake_sandboxes: 1 });
     const app = await createApp(null, { runtime_preset: 'static' }, owner);
     const first = await startApp(app, { idle_policy: 'always_on' }, owner);
     await sh(first, 'echo one > app/version', {}, owner);
@@ -112,13 +116,20 @@ for turn in range(10**7):
     let latest = await restore(S(second.id), second.undo_snapshot_id, owner);
     assert.equal(await sh(latest.id, 'cat app/version', {}, owner), 'two');
     for (let i = 0; i < 2; i++) latest = await restore(app.path, snapshot.id, owner);
+
+    await api.patch(tenant, { policy: { max_disk_mb: latest.limits.disk_mb } }, { expect: 200 });
+    const undos = (await listed(S(latest.id), owner)).map(({ id }) => id);
+    for (const snapshot_id of undos.slice(1)) await owner.post(`${app.path}/restore`, { snapshot_id }, { expect: 403 });
+    latest = await restore(app.path, undos[0], owner);
+    await api.patch(tenant, { policy: ROOMY }, { expect: 200 });
     const kept = await listed(S(latest.id), owner);
+    assert.deepEqual(kept.map(({ id }) => id), [latest.undo_snapshot_id, ...undos.slice(1)]);
     assert.deepEqual(kept.map(({ kind }) => kind), ['undo', 'undo', 'undo', 'named']);
 
     await owner.delete(S(latest.id), { expect: 204 });
     assert.deepEqual(onHost(...kept.map(({ id }) => `snap-${id}`)), [`snap-${snapshot.id}`]);
     assert.equal(await sh((await restore(app.path, snapshot.id, owner)).id, 'cat app/version', {}, owner), 'one');
-    assert.deepEqual((await timeline(app, owner)).filter((type) => type === 'snapshot.restored').length, 5);
+    assert.deepEqual((await timeline(app, owner)).filter((type) => type === 'snapshot.restored').length, 6);
 
     const { body: refused } = await owner.post(`${app.path}/fork`, { snapshot_id: snapshot.id }, { expect: 201 });
     assert.match(refused.sandbox_error, /max_sandboxes/);
@@ -303,6 +314,10 @@ print(base64.b64encode(out.getvalue()).decode())`;
     await send(0, 10, 409);
     assert.equal(await sh((await create({ from_snapshot: id }, owner)).id, 'stat -c "%a %U" ~/tool', {}, owner), '755 sandbox');
   });
+});
+
+test('disk use is measured without being asked for', async () => {
+  await eventually(async () => (await api.get(S(unasked.id))).body.disk.workspace_bytes >= 5 << 20, { timeout: 120_000 });
 });
 
 test('a kill in mid-operation leaves the old state or the new, and nothing else', async (t) => {

@@ -16,7 +16,8 @@ const repositories = mkdtempSync(`${folder}/git-`);
 
 /**
  * A git server. A repository is made by its first request, and from then on needs that one's login, except to read
- * one whose name starts with "public". Fetches wait while /files/<its name> holds anything.
+ * one whose name starts with "public". Fetches wait while /files/<its name> holds anything, and so does the answer
+ * to a push while /files/<its name>.pushed does.
  */
 const logins = new Map();
 async function git({ method, url, headers }, body, response) {
@@ -46,6 +47,7 @@ async function git({ method, url, headers }, body, response) {
   const backend = spawn('git', ['http-backend'], { env });
   backend.stdin.on('error', () => {}).end(body);
   const output = await buffer(backend.stdout);
+  while (method === 'POST' && !fetching && files.get(`/files/${name}.pushed`)?.length) await sleep(50);
   const split = output.indexOf('\r\n\r\n');
   response.writeHead(200, output.toString('latin1', 0, split).split('\r\n').flatMap((line) => line.split(': ')));
   response.end(output.subarray(split + 4));

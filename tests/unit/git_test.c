@@ -7,7 +7,7 @@
 #define NONE "0000000000000000000000000000000000000000"
 #define OLD "1111111111111111111111111111111111111111"
 #define NEW "2222222222222222222222222222222222222222"
-#define ALLOWED "{\"ref\":\"refs/heads/mine\",\"commit\":\"" NEW "\",\"previous\":\"" OLD "\"}"
+#define ALLOWED "{\"ref\":\"refs/heads/mine\",\"commit\":\"" NEW "\",\"previous\":\"abc " OLD "\"}"
 
 /* Frames the lines, in which '|' stands for NUL, and ends them with a flush. */
 static GString *commands(const char *text)

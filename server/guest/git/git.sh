@@ -97,14 +97,15 @@ outgoing() {
     git branch --show-current
 }
 
-# PASS_URL BRANCH COMMIT COMMIT_PUSHED_BEFORE
+# PASS_URL BRANCH COMMIT COMMITS_PUSHED_BEFORE
 send() {
     isolate
     isolated ls-remote "$1" "refs/heads/$2" >"$scratch/refs"
     present=$(awk -v ref="refs/heads/$2" '$2 == ref { print $1 }' "$scratch/refs")
     if [ -n "$present" ]; then
         [ -n "$4" ] || refuse branch_exists
-        if [ "$present" != "$4" ] || ! git merge-base --is-ancestor "$4" "$3"; then refuse non_fast_forward; fi
+        case " $4 " in *" $present "*) ;; *) refuse non_fast_forward ;; esac
+        git merge-base --is-ancestor "$present" "$3" || refuse non_fast_forward
         [ "$present" != "$3" ] || refuse no_local_commits
     fi
     isolated push --quiet "$1" "$3:refs/heads/$2"
