@@ -215,18 +215,22 @@ static void describe(cJSON *into)
     json_add_bool(capabilities, "layers", runtime->layer_install != NULL);
 }
 
+void environment_enforce_grant(Sandbox *sandbox)
+{
+    const SandboxRecord *record = &sandbox->record;
+    bool root = json_bool(record->environment, "root") || json_bool(record->former_environment, "root");
+
+    if (root && sandbox_exists(sandbox) && !is_granted(record->tenant, ROOT_GRANT))
+        sandbox_stop(sandbox, SLEEP_BY_FORCE, "its tenant may no longer have the 'root' profile", NULL, NULL);
+}
+
 static void on_tenant(const char *id)
 {
     g_autoptr(GPtrArray) all = is_granted(id, ROOT_GRANT) ? NULL : sandbox_all();
 
-    for (size_t i = 0; all && i < all->len; i++) {
-        Sandbox *sandbox = all->pdata[i];
-
-        if (sandbox_exists(sandbox) && str_equal(sandbox->record.tenant, id) &&
-            json_bool(sandbox->record.environment, "root"))
-            sandbox_stop(sandbox, SLEEP_BY_FORCE, "its tenant may no longer have the 'root' profile", NULL,
-                         NULL);
-    }
+    for (size_t i = 0; all && i < all->len; i++)
+        if (str_equal(((Sandbox *)all->pdata[i])->record.tenant, id))
+            environment_enforce_grant(all->pdata[i]);
 }
 
 static Call *erase_images(const char *tenant, DoneFn *done, void *data)

@@ -19,6 +19,9 @@ bool environment_apply(cJSON **environment, const SandboxRecord *record, const c
 /* Whether the record's sandbox may have it, and the runtime can give it. */
 bool environment_check(const cJSON *environment, const SandboxRecord *record, GError **error);
 
+/* Stops a sandbox that has root although its tenant may not. */
+void environment_enforce_grant(Sandbox *sandbox);
+
 bool environment_may_build(const char *tenant, GError **error);
 bool environment_may_name(const char *tenant, const char *image, GError **error);
 /* For a build with this digest of its inputs. No other tenant can work it out. */

@@ -5,7 +5,9 @@
 #include "core/guest.h"
 #include "core/layers.h"
 #include "core/lifecycle.h"
+#include "core/reconcile.h"
 #include "core/spec.h"
+#include "core/tenant.h"
 
 #include <inttypes.h>
 
@@ -13,7 +15,7 @@
 #define MAX_CONTEXT_MB 128
 #define MAX_BUILDS 4 /* each holds its context in memory */
 #define CONTEXT_TIMEOUT_S 300
-#define TASK_POLL_S 1.0
+#define RESTART_POLL_S 1.0
 #define SETUP_POLL_S 0.2
 #define SETUP_CALL_TIMEOUT_S 60
 #define SETUP_TIMEOUT_S 3600
@@ -40,7 +42,6 @@ typedef struct {
     Hold *hold;
     GByteArray *context;
     GChecksum *digest; /* set for as long as it counts as a build */
-    cJSON *previous;
     bool was_failed;
     int64_t setup_offset;
     double deadline;
@@ -74,7 +75,6 @@ static void end_build(Change *change)
 static void release(Change *change)
 {
     g_clear_pointer(&change->pending, call_cancel);
-    g_clear_pointer(&change->previous, cJSON_Delete);
     end_build(change);
     environment_plan_clear(&change->plan);
 }
@@ -142,14 +142,20 @@ static void poll_setup(void *data, const GError *error)
     change->pending = guest_call(change->sandbox, "GET", path, NULL, SETUP_CALL_TIMEOUT_S, on_setup, change);
 }
 
-static bool store(Sandbox *sandbox, const cJSON *environment, const cJSON *more_ports, GError **error)
+static void set_environment(SandboxRecord *record, const cJSON *environment)
+{
+    cJSON_Delete(record->environment);
+    record->environment = cJSON_GetArraySize(environment) ? json_copy(environment) : NULL;
+}
+
+static bool store(Sandbox *sandbox, const EnvironmentPlan *plan, bool needs_restart, GError **error)
 {
     g_auto(SandboxRecord) record = sandbox_record_copy(&sandbox->record);
     g_autoptr(cJSON) fields = cJSON_CreateObject();
     cJSON *ports = json_copy(record.ports);
     const cJSON *port = NULL;
 
-    cJSON_ArrayForEach (port, more_ports)
+    cJSON_ArrayForEach (port, plan->ports)
         json_add(ports, NULL, json_copy(port));
     json_add(fields, "ports", ports);
     if (!sandbox_exists(sandbox))
@@ -157,17 +163,21 @@ static bool store(Sandbox *sandbox, const cJSON *environment, const cJSON *more_
     if (!spec_apply(&record, fields, error))
         return false;
     record.expose_web_port = sandbox->record.expose_web_port;
-    cJSON_Delete(record.environment);
-    record.environment = cJSON_GetArraySize(environment) ? json_copy(environment) : NULL;
+    if (needs_restart)
+        record.former_environment = json_copy(record.environment) ?: cJSON_CreateObject();
+    set_environment(&record, plan->environment);
     return sandbox_put(&record, error) != NULL;
 }
 
 static void on_restarted(void *data, const GError *error)
 {
     Change *change = data;
+    SandboxRecord *record = &change->sandbox->record;
+    g_autoptr(cJSON) former = g_steal_pointer(&record->former_environment);
 
     if (error)
-        store(change->sandbox, change->previous, NULL, NULL);
+        set_environment(record, former);
+    sandbox_save(change->sandbox);
     if (!step_succeeded(change, error))
         return;
     change->status = STATUS_SETTING_UP;
@@ -184,7 +194,7 @@ static void on_stopped(void *data, const GError *error)
     Change *change = data;
 
     if (error_is(error, ERROR_TASK_IN_PROGRESS))
-        change->pending = call_after(TASK_POLL_S, stop, change);
+        change->pending = call_after(RESTART_POLL_S, stop, change);
     else if (error)
         on_restarted(change, error);
     else
@@ -195,8 +205,18 @@ static void stop(void *data, const GError *unused)
 {
     Change *change = data;
 
-    change->pending =
-        sandbox_stop(change->sandbox, SLEEP_ON_REQUEST, "its environment changed", on_stopped, change);
+    if (engine_check(NULL))
+        change->pending =
+            sandbox_stop(change->sandbox, SLEEP_ON_REQUEST, "its environment changed", on_stopped, change);
+    else
+        change->pending = call_after(RESTART_POLL_S, stop, change);
+}
+
+static void restart(Change *change)
+{
+    say(change, change->sandbox->holds[HOLD_TASK] ? "Restarting the sandbox when its task has ended\n"
+                                                  : "Restarting the sandbox\n");
+    stop(change, NULL);
 }
 
 /* A digest of what the container and the guest depend on. */
@@ -230,15 +250,12 @@ static void commit(void *data, const GError *error)
     end_build(change);
     if (json_item(environment, "setup"))
         json_set(json_item(environment, "setup"), "id", cJSON_CreateString(after));
-    change->previous = json_copy(sandbox->record.environment);
-    if (!store(sandbox, environment, change->plan.ports, &refusal) ||
-        (str_equal(before, after) && !change->was_failed)) {
+
+    bool needs_restart = !str_equal(before, after) || change->was_failed;
+    if (store(sandbox, &change->plan, needs_restart, &refusal) && needs_restart)
+        restart(change);
+    else
         on_ended(change, refusal);
-        return;
-    }
-    say(change, sandbox->holds[HOLD_TASK] ? "Restarting the sandbox when its task has ended\n"
-                                          : "Restarting the sandbox\n");
-    stop(change, NULL);
 }
 
 static void on_image(void *data, const char *id, const GError *error)
@@ -365,6 +382,15 @@ static bool check_changeable(const Sandbox *sandbox, const Change *change, GErro
                 "the sandbox's environment is being changed; follow its log to the end");
 }
 
+static Change *change_new(Sandbox *sandbox)
+{
+    Change *change = g_new(Change, 1);
+
+    *change = (Change){.sandbox = sandbox, .log = g_string_new(NULL)};
+    g_hash_table_insert(changes, sandbox, change);
+    return change;
+}
+
 Call *environment_change(Sandbox *sandbox, const cJSON *fields, DoneFn *done, void *data)
 {
     Change *change = g_hash_table_lookup(changes, sandbox);
@@ -372,11 +398,7 @@ Call *environment_change(Sandbox *sandbox, const cJSON *fields, DoneFn *done, vo
 
     if (!check_changeable(sandbox, change, &error))
         return call_later(error, done, data);
-    if (!change) {
-        change = g_new(Change, 1);
-        *change = (Change){.sandbox = sandbox, .log = g_string_new(NULL)};
-        g_hash_table_insert(changes, sandbox, change);
-    }
+    change = change ?: change_new(sandbox);
     change->pending = environment_plan(sandbox, fields, &change->plan, on_planned, change);
     return waiters_add(&change->caller, done, data);
 }
@@ -442,10 +464,47 @@ static void on_sandbox(Sandbox *sandbox, SandboxChange what, const char *reason)
     g_free(change);
 }
 
+/* Ends the pulls and builds that a tenant may no longer have. */
+static void on_tenant(const char *id)
+{
+    GHashTableIter all;
+
+    g_hash_table_iter_init(&all, changes);
+    for (Change *change; g_hash_table_iter_next(&all, NULL, (void **)&change);) {
+        const SandboxRecord *record = &change->sandbox->record;
+        GError *error = NULL;
+
+        if (change->status == STATUS_BUILDING && !record->former_environment &&
+            str_equal(record->tenant, id) &&
+            !(tenant_require_active(id, &error) &&
+              environment_check(change->plan.environment, record, &error)))
+            fail_soon(change, error);
+    }
+}
+
+/* Takes up a change that the last process stored but did not apply. */
+static void resume(Sandbox *sandbox)
+{
+    Change *change = change_new(sandbox);
+
+    change->status = STATUS_BUILDING;
+    change->plan.environment = json_copy(sandbox->record.environment);
+    restart(change);
+}
+
 static bool environment_change_start(GError **error)
 {
+    g_autoptr(GPtrArray) all = sandbox_all();
+
     changes = g_hash_table_new(NULL, NULL);
     sandbox_observe(on_sandbox);
+    tenant_observe(on_tenant);
+    for (size_t i = 0; i < all->len; i++) {
+        Sandbox *sandbox = all->pdata[i];
+
+        if (sandbox_exists(sandbox) && sandbox->record.former_environment)
+            resume(sandbox);
+    }
     return true;
 }
 

@@ -1,5 +1,6 @@
 /* Moves a sandbox to another environment: gets the image while the sandbox goes on running, restarts it, and
- * follows its lifecycle commands. A sandbox's latest change and its log are kept in memory. */
+ * follows its lifecycle commands. A sandbox's latest change and its log are kept in memory; that a restart is
+ * due is stored. */
 #pragma once
 
 #include "core/sandbox.h"

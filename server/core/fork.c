@@ -18,6 +18,7 @@ SandboxRecord fork_record(const SandboxRecord *model)
 
     for (size_t i = 0; i < G_N_ELEMENTS(forgotten); i++)
         str_set(forgotten[i], NULL);
+    g_clear_pointer(&record.former_environment, cJSON_Delete);
     str_set(&record.id, id_new().text);
     g_free(record.nonce);
     record.nonce = token_new("");

@@ -1,5 +1,6 @@
 #include "core/reconcile.h"
 
+#include "core/environment.h"
 #include "core/guest.h"
 #include "core/lifecycle.h"
 #include "core/link.h"
@@ -284,6 +285,8 @@ static void on_ready(GHashTable *states)
 
         reconcile_at_ready(sandbox,
                            (InstanceState)GPOINTER_TO_INT(g_hash_table_lookup(states, sandbox->record.id)));
+        /* The grant may have been taken while the engine was away, or just before a crash. */
+        environment_enforce_grant(sandbox);
     }
     g_hash_table_iter_init(&instances, states);
     while (g_hash_table_iter_next(&instances, &id, NULL))

@@ -41,6 +41,7 @@ store = static_library(
     'migrations/comments.sql',
     'migrations/egress.sql',
     'migrations/environments.sql',
+    'migrations/former_environments.sql',
     'migrations/git.sql',
     'migrations/mounts.sql',
     'migrations/previews.sql',

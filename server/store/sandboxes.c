@@ -32,6 +32,7 @@ static const Column COLUMNS[] = {
     COLUMN(address, TEXT),
     COLUMN(image, TEXT),
     COLUMN(environment, JSON),
+    COLUMN(former_environment, JSON),
     COLUMN(template, TEXT),
     COLUMN(ports, JSON),
     COLUMN(web_port, INTEGER),

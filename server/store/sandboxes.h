@@ -24,7 +24,8 @@ typedef struct {
     char *nonce;
     char *address;
     char *image;
-    cJSON *environment; /* see core/environment.h */
+    cJSON *environment;        /* see core/environment.h */
+    cJSON *former_environment; /* the one that it runs in, until a change has restarted it; else NULL */
     char *template;
     cJSON *ports;
     int64_t web_port;     /* the manifest's, as the guest last told it; 0 for none */

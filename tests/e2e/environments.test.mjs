@@ -226,6 +226,21 @@ test("no tenant can use another's build, which goes with its tenant", async (t) 
   assert.deepEqual(await builtImages(), known);
 });
 
+test('a build ends when its tenant loses the grant or is suspended', async (t) => {
+  const { path, operator: owner } = await createTenant(t);
+  const { id } = await createSandbox(null, SMALL, owner);
+  const building = async () => (await docker('ps', '--no-trunc', '--format={{.Command}}')).includes(`: ${id}`);
+  await writeFiles(id, { Dockerfile: `FROM ${BUSYBOX}\nRUN : ${id}; sleep 600` }, owner);
+  for (const [change, cause] of [[{ policy: { own_images: false } }, /own_images/], [{ status: 'suspended' }, /suspended/]]) {
+    await api.patch(path, { policy: { own_images: true } }, { expect: 200 });
+    await owner.put(environmentPath(id), { dockerfile: 'Dockerfile' }, { expect: 202 });
+    await eventually(building);
+    await api.patch(path, change, { expect: 200 });
+    await eventually(async () => !(await building()));
+    assert.match((await owner.get(environmentPath(id))).body.error, cause);
+  }
+});
+
 test('a sandbox whose built image is gone starts on the default one, and can build it again', async (t) => {
   const { id } = await createSandbox(t, SMALL);
   await writeFiles(id, { Dockerfile: `FROM ${BUSYBOX}\nENV MARK=built` });

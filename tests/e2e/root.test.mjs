@@ -7,6 +7,7 @@ import {
   api,
   changeEnvironment,
   containerOf,
+  createApp,
   createSandbox,
   docker,
   eventually,
@@ -16,7 +17,11 @@ import {
   posixSh,
   restartStack,
   sh,
+  startApp,
+  startTask,
+  writeFiles,
 } from '../lib/index.mjs';
+import { publish, visit } from './publish/fixture.mjs';
 
 const { DATA_DIR, SANDBOX_IMAGE } = process.env;
 const BUSYBOX = 'test-root-busybox:1';
@@ -132,6 +137,40 @@ test('the operator grants root, and taking it back stops the sandbox', async (t)
   await otherTenant.post(`/v1/sandboxes/${id}/start`, {}, { expect: 403 });
   await changeEnvironment(id, { profile: 'locked' }, { owner: otherTenant });
   assert.equal(await sh(id, 'cat ~/note; grep CapEff /proc/self/status', {}, otherTenant), 'kept\nCapEff:\t0000000000000000');
+});
+
+test('a release has the image, the profile and the writable root of its sandbox', async (t) => {
+  const app = await createApp(t);
+  const id = await startApp(app, { image: BUSYBOX, profile: 'root' });
+  await posixSh(id, 'sudo sh -c "echo installed >/etc/note"');
+  const command = '(cat /etc/issue /etc/note; sudo id -u) >/tmp/index.html; exec httpd -f -p 3000 -h /tmp';
+  await writeFiles(id, { 'sandbox.yaml': JSON.stringify({ web: { command, port: 3000 } }) });
+  const release = await publish(app);
+
+  await changeEnvironment(id, { profile: 'locked' });
+  await act(release.id, 'stop');
+  assert.equal((await visit(release.url)).text, `${BUSYBOX}\ninstalled\n0\n`);
+});
+
+test('a change of environment that a crash cuts short is finished', async (t) => {
+  const { id } = await createSandbox(t, { ...BLANK, profile: 'root' });
+  const path = `/v1/sandboxes/${id}/environment`;
+  // The change waits for its build, a task begins meanwhile, and the restart then waits for that.
+  await writeFiles(id, { Dockerfile: `FROM ${BUSYBOX}\nRUN : ${id}; until test -e /go; do sleep 0.1; done` });
+  await api.put(path, { profile: 'locked', dockerfile: 'Dockerfile' }, { expect: 202 });
+  const task = await startTask(id, { agent: 'claude-code', checks: false, prompt: 'WAIT: 600' });
+  await task.until(({ data }) => data.phase !== 'queued');
+  const builder = await eventually(async () => (await docker('ps', '--no-trunc', '--format={{.ID}} {{.Command}}')).match(/^(\w+) .*until test -e \/go/m)[1]);
+  await docker('exec', '--detach', builder, 'touch', '/go');
+  await eventually(async () => (await api.get(`/v1/sandboxes/${id}`)).body.profile === 'locked');
+
+  await docker('kill', process.env.SANDBOXD_CONTAINER);
+  await docker('start', process.env.SANDBOXD_CONTAINER);
+  await eventually(() => api.get('/readyz', { expect: 200 }));
+  assert.equal((await api.get(path)).body.status, 'building');
+  await task.cancel();
+  await eventually(async () => assert.equal((await api.get(path)).body.status, 'ready'));
+  assert.equal(await posixSh(id, 'cat /etc/issue; grep CapEff /proc/self/status'), `${BUSYBOX}\nCapEff:\t0000000000000000`);
 });
 
 test('apt, Nix, npm and pip installs outlast a new default image', async (t) => {
