@@ -3127,6 +3127,14 @@ paths:
                 properties:
                   tasks: { type: array, items: { $ref: "#/components/schemas/TaskSummary" } }
         default: { $ref: "#/components/responses/Error" }
+    delete:
+      operationId: deleteTasks
+      summary: Erases the sandbox's finished tasks, with their events and screenshots
+      parameters:
+        - { name: before, in: query, description: Only those older than this task, schema: { type: string } }
+      responses:
+        "204": { description: Erased }
+        default: { $ref: "#/components/responses/Error" }
   /v1/sandboxes/{id}/tasks/{task}:
     parameters: [{ $ref: "#/components/parameters/Id" }, { $ref: "#/components/parameters/Task" }]
     get:
@@ -3784,6 +3792,7 @@ components:
         max_memory_mb: { type: integer, description: The sum of its awake sandboxes' limits }
         max_disk_mb: { type: integer, description: The sum of its sandboxes' limits and its snapshots' sizes }
         max_snapshots: { type: integer, description: Named ones }
+        max_history_mb: { type: integer, description: Its tasks' size in the database }
         max_sandbox_cpus: { type: number }
         max_sandbox_memory_mb: { type: integer }
         max_sandbox_disk_mb: { type: integer }
@@ -3823,6 +3832,7 @@ components:
             awake_sandboxes: { type: integer }
             snapshots: { type: integer }
             always_on_sandboxes: { type: integer }
+            history_mb: { type: integer }
             memory_mb: { type: integer }
             disk_mb: { type: integer }
             streams: { type: integer }

@@ -2,7 +2,9 @@
 #include "core/tasks.h"
 
 #include "api/routes.h"
+#include "api/sandbox_calls.h"
 #include "api/task_routes.h"
+#include "core/history.h"
 #include "core/task_revert.h"
 
 #define MAX_LISTED 100
@@ -79,6 +81,14 @@ static bool list_tasks(Request *req, GError **error)
     cJSON_ArrayForEach (task, tasks)
         json_add(list, NULL, task_to_summary(task));
     return request_reply_wrapped(req, 200, "tasks", list);
+}
+
+static bool delete_tasks(Request *req, GError **error)
+{
+    const char *id = request_query(req, "before");
+    g_autoptr(cJSON) before = id ? task_find(req->sandbox, id, error) : NULL;
+
+    return (before || !id) && request_await(req, history_erase(req->sandbox, before, call_reply_empty, req));
 }
 
 static bool get_task(Request *req, GError **error)
@@ -230,6 +240,7 @@ static bool revert(Request *req, GError **error)
 const Route TASK_ROUTES[] = {
     {"POST", "/v1/sandboxes/{id}/tasks", ACCESS_WRITE, create_task, ROUTE_LARGE_JSON},
     {"GET", "/v1/sandboxes/{id}/tasks", ACCESS_READ, list_tasks, 0},
+    {"DELETE", "/v1/sandboxes/{id}/tasks", ACCESS_WRITE, delete_tasks, 0},
     {"GET", "/v1/sandboxes/{id}/tasks/{task}", ACCESS_READ, get_task, 0},
     {"GET", "/v1/sandboxes/{id}/tasks/{task}/events", ACCESS_READ, get_events, 0},
     {"POST", "/v1/sandboxes/{id}/tasks/{task}/cancel", ACCESS_WRITE, cancel_task, 0},

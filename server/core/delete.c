@@ -1,6 +1,7 @@
 #include "core/lifecycle.h"
 
 #include "core/attempts.h"
+#include "core/history.h"
 #include "core/reconcile.h"
 #include "core/snapshots.h"
 
@@ -54,7 +55,7 @@ static Call *step_forget(Transition *transition, GError **error)
 static const Plan DELETE = {
     .steps = (StepFn *const[]){step_skip_if_done, step_require_engine, step_settle_store,
                                step_remove_instance, step_delete_home, step_discard_attempts,
-                               step_delete_undo_snapshots, step_forget, NULL},
+                               step_delete_undo_snapshots, step_erase_history, step_forget, NULL},
     .free_context = g_rc_box_release,
 };
 

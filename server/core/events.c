@@ -3,6 +3,8 @@
 #include "core/sandbox.h"
 
 #define EVENTS_KEPT_PER_TENANT 50000
+/* It may come from a guest, and no quota covers the feed. */
+#define MAX_MESSAGE_BYTES (4 * KIB)
 
 static GSList *observers;
 
@@ -20,13 +22,14 @@ void events_emit(const Event *event)
         return;
 
     const Sandbox *sandbox = sandbox_lookup(event->sandbox_id);
+    const char *message = event->message ?: event->type;
     g_autoptr(cJSON) json = cJSON_CreateObject();
     g_autoptr(GError) error = NULL;
 
     json_add_string(json, "id", id_new().text);
     json_add_string(json, "type", event->type);
     json_add_string(json, "severity", event->severity ? event->severity : "info");
-    json_add_string(json, "message", event->message ? event->message : event->type);
+    json_add_text(json, "message", message, strnlen(message, MAX_MESSAGE_BYTES));
     json_add_string(json, "app_id", sandbox && !event->app_id ? sandbox->record.app_id : event->app_id);
     json_add_string(json, "sandbox_id", event->sandbox_id);
     json_add_string(json, "task_id", event->task_id);

@@ -55,9 +55,9 @@ Sandbox *sandbox_fork(const Sandbox *source, const cJSON *fields, ForkDepth dept
     if (!fork)
         return NULL;
     g_strlcpy(fork->copy_of.text, model->id, sizeof fork->copy_of.text);
+    fork->copy_has_history = depth == FORK_HISTORY;
     if ((!app && !fork_inherit(source, fork, error)) ||
-        (depth != FORK_FILES &&
-         !store_copy_threads(model->tenant, model->id, fork->record.id, depth == FORK_HISTORY, error))) {
+        (depth != FORK_FILES && !store_copy_threads(model->tenant, model->id, fork->record.id, error))) {
         sandbox_delete(fork, false, NULL, NULL, NULL);
         return NULL;
     }

@@ -35,6 +35,7 @@ core = static_library(
     'guest.c',
     'guest_config.c',
     'guest_status.c',
+    'history.c',
     'home_copy.c',
     'idle.c',
     'layers.c',

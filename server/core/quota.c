@@ -5,6 +5,7 @@
 #include "core/pressure.h"
 #include "core/spec.h"
 #include "core/transition.h"
+#include "store/history.h"
 #include "store/releases.h"
 #include "store/snapshots.h"
 
@@ -13,6 +14,7 @@
 
 #define MAX_CAP 1e9
 #define TENANT_DISK_MB 40960
+#define TENANT_HISTORY_MB 2048
 #define SANDBOX_DISK_MB 2048
 #define SANDBOX_MEMORY_MB 2048
 
@@ -23,6 +25,7 @@ typedef enum {
     USE_AWAKE,
     USE_MEMORY_MB,
     USE_SNAPSHOTS,
+    USE_HISTORY_MB,
     USE_KINDS,
 } UseKind;
 
@@ -32,9 +35,10 @@ typedef struct {
 
 /* Without "max_", each names the amount in use. */
 static const char *const CAPS[] = {
-    [USE_SANDBOXES] = "max_sandboxes", [USE_ALWAYS_ON] = "max_always_on_sandboxes",
-    [USE_DISK_MB] = "max_disk_mb",     [USE_AWAKE] = "max_awake_sandboxes",
-    [USE_MEMORY_MB] = "max_memory_mb", [USE_SNAPSHOTS] = "max_snapshots",
+    [USE_SANDBOXES] = "max_sandboxes",   [USE_ALWAYS_ON] = "max_always_on_sandboxes",
+    [USE_DISK_MB] = "max_disk_mb",       [USE_AWAKE] = "max_awake_sandboxes",
+    [USE_MEMORY_MB] = "max_memory_mb",   [USE_SNAPSHOTS] = "max_snapshots",
+    [USE_HISTORY_MB] = "max_history_mb",
 };
 
 double quota_clamp(const char *tenant, const char *cap, double value)
@@ -91,7 +95,8 @@ static Use use_of(const char *tenant, const GPtrArray *sandboxes)
     g_autoptr(cJSON) snapshots = store_snapshot_use(tenant, NULL);
     Use use = {
         .of = {[USE_DISK_MB] = (double)store_production_mb(tenant) + whole_mb(json_int(snapshots, "bytes")),
-               [USE_SNAPSHOTS] = json_number(snapshots, "named")}};
+               [USE_SNAPSHOTS] = json_number(snapshots, "named"),
+               [USE_HISTORY_MB] = whole_mb(store_history_bytes(tenant, NULL))}};
 
     for (size_t i = 0; i < sandboxes->len; i++) {
         const Sandbox *sandbox = sandboxes->pdata[i];
@@ -189,6 +194,18 @@ bool quota_check_snapshots(const char *tenant, int count, int64_t bytes, GError 
                         &(Use){.of = {[USE_SNAPSHOTS] = count, [USE_DISK_MB] = whole_mb(bytes)}}, error);
 }
 
+bool quota_check_history(const char *tenant, int64_t bytes, GError **error)
+{
+    int64_t used = store_history_bytes(tenant, error);
+
+    if (used < 0)
+        return false;
+    if (check_cap(tenant, CAPS[USE_HISTORY_MB], whole_mb(used + bytes), error))
+        return true;
+    g_prefix_error(error, "task history is full, until old tasks or sandboxes are deleted: ");
+    return false;
+}
+
 static Sandbox *longest_idle(const char *tenant)
 {
     g_autoptr(GPtrArray) sandboxes = sandboxes_of(tenant, NULL);
@@ -235,14 +252,15 @@ static void define_cap(const char *name, SettingType type, double for_others)
                   cJSON_CreateNumber(POLICY_UNLIMITED), cJSON_CreateNumber(for_others));
 }
 
-static int64_t default_disk_mb(void)
+/* One part in `parts` of the disk that holds a folder of the data directory, up to `most_mb`. */
+static double share_of_disk(const char *folder, int parts, int64_t most_mb)
 {
-    g_autofree char *path = config_path("volumes");
-    struct statvfs volume;
+    g_autofree char *path = config_path(folder);
+    struct statvfs disk;
 
-    if (!runtime->host_memory || (statvfs(path, &volume) < 0 && statvfs(config.data_dir, &volume) < 0))
-        return TENANT_DISK_MB;
-    return MIN((int64_t)(volume.f_blocks * volume.f_frsize / MIB / 2), TENANT_DISK_MB);
+    if (statvfs(path, &disk) < 0 && statvfs(config.data_dir, &disk) < 0)
+        return (double)most_mb;
+    return (double)MIN((int64_t)(disk.f_blocks * disk.f_frsize / MIB) / parts, most_mb);
 }
 
 /* By default a tenant gets at most half of the host's memory and disk, and a sandbox half of its cores. */
@@ -257,7 +275,9 @@ static bool quota_check(GError **error)
     define_cap(CAPS[USE_AWAKE], SETTING_INT, 10);
     define_cap(CAPS[USE_ALWAYS_ON], SETTING_INT, 1);
     define_cap(CAPS[USE_MEMORY_MB], SETTING_INT, (double)memory_mb);
-    define_cap(CAPS[USE_DISK_MB], SETTING_INT, (double)default_disk_mb());
+    define_cap(CAPS[USE_DISK_MB], SETTING_INT,
+               runtime->host_memory ? share_of_disk("volumes", 2, TENANT_DISK_MB) : TENANT_DISK_MB);
+    define_cap(CAPS[USE_HISTORY_MB], SETTING_INT, share_of_disk("db", 40, TENANT_HISTORY_MB));
     define_cap("max_sandbox_cpus", SETTING_NUMBER, host.cpus / 2);
     define_cap("max_sandbox_memory_mb", SETTING_INT, (double)MIN(memory_mb, SANDBOX_MEMORY_MB));
     define_cap("max_sandbox_disk_mb", SETTING_INT, SANDBOX_DISK_MB);

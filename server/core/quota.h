@@ -20,6 +20,9 @@ bool quota_check_record(const SandboxRecord *record, GError **error);
  * counts in full, since its source can come to share nothing with it. */
 bool quota_check_snapshots(const char *tenant, int count, int64_t bytes, GError **error);
 
+/* Whether the tenant's tasks may take that many more bytes in the database. */
+bool quota_check_history(const char *tenant, int64_t bytes, GError **error);
+
 /* Whether the sandbox may wake now. If not, *idle is one of the tenant's whose sleep would help, or NULL. */
 bool quota_check_wake(const Sandbox *sandbox, Sandbox **idle, GError **error);
 

@@ -20,6 +20,7 @@ typedef struct {
     bool waking;              /* a wake has its place in the tenant's quota */
     Id copy_of;               /* while it is created: the sandbox whose home it starts from, or empty */
     bool copy_is_of_snapshot; /* and `copy_of` is that snapshot */
+    bool copy_has_history;    /* and it has yet to get that sandbox's tasks */
     bool fresh;               /* its create has not ended */
     int64_t wake_began_us;
     SandboxState woken_from;

@@ -3,6 +3,7 @@
 #include "core/guest.h"
 #include "core/lifecycle.h"
 #include "core/link.h"
+#include "core/quota.h"
 #include "core/task_run.h"
 #include "core/threads.h"
 #include "lib/task_limits.h"
@@ -224,6 +225,8 @@ static void on_awake(void *data, const GError *wake_error)
         waiters_finish(&run->watchers, NULL);
     } else if (wake_error) {
         run_fail(run, "sandbox_unavailable", NULL, wake_error->message);
+    } else if (!quota_check_history(run->tenant, 0, &error)) { /* those ahead of it have filled it */
+        run_fail(run, "sandbox_unavailable", NULL, error->message);
     } else if (!store_start_task(run->number, run->started_at = now_ms(), &error)) {
         run_fail(run, "internal", NULL, error->message);
     } else {

@@ -2,6 +2,7 @@
 
 #include "core/events.h"
 #include "core/guest.h"
+#include "core/history.h"
 #include "core/link.h"
 #include "core/tasks.h"
 #include "store/tasks.h"
@@ -169,8 +170,7 @@ static bool store_result(Run *run, GError **error)
     g_autoptr(Txn) txn = txn_begin(error);
 
     return txn && store_add_task_event(run->number, run->next_event, -1, "done", text, error) &&
-           store_finish_task(run->number, run->sandbox->record.id, run->result, error) &&
-           txn_commit(txn, error);
+           store_finish_task(run->number, run->result, error) && txn_commit(txn, error);
 }
 
 static void on_store_due(void *data, const GError *unused)
@@ -188,6 +188,7 @@ static void on_store_due(void *data, const GError *unused)
     if (run->started_at)
         tell_guest(run->sandbox, "DELETE", "/tasks/%s", run->id);
     announce_result(run);
+    history_trim(run->sandbox);
     run_free(run);
 }
 

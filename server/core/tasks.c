@@ -1,6 +1,7 @@
 #include "core/tasks.h"
 
 #include "core/link.h"
+#include "core/quota.h"
 #include "core/reconcile.h"
 #include "core/task_run.h"
 #include "core/threads.h"
@@ -14,7 +15,7 @@
 #define MAX_IMAGE_BYTES (5 * MIB)
 #define MAX_IMAGES_BYTES (15 * MIB)
 #define MAX_UNFINISHED_PER_TENANT 200
-/* They wait in the database, which no quota covers. */
+/* They wait in the database, outside the quota on history. */
 #define MAX_IMAGE_BYTES_PER_TENANT (100 * MIB)
 
 GSList *task_extensions;
@@ -118,6 +119,8 @@ static bool store_new_task(const char *id, Sandbox *sandbox, const cJSON *fields
         return false;
     if (!prompt[strspn(prompt, " \t\r\n")])
         return FAIL(error, ERROR_INVALID, "'prompt' is blank");
+    if (!quota_check_history(sandbox->record.tenant, (int64_t)strlen(prompt), error))
+        return false;
 
     g_autoptr(Txn) txn = txn_begin(error);
     g_autoptr(cJSON) thread = txn ? thread_for_task(sandbox, fields, error) : NULL;

@@ -1,6 +1,7 @@
 #include "core/lifecycle.h"
 
 #include "core/environment.h"
+#include "core/history.h"
 #include "core/home_copy.h"
 #include "core/link.h"
 #include "core/metrics.h"
@@ -196,6 +197,7 @@ static const Plan WAKE = {
                                step_make_room,
                                step_admit,
                                step_create_home,
+                               step_copy_history,
                                step_create_release_data,
                                step_limits,
                                step_egress,

@@ -3,41 +3,7 @@
 #include "lib/id.h"
 #include "store/sql.h"
 
-static bool copy_task(int64_t number, const char *sandbox_id, const char *thread_id, GError **error)
-{
-    Id id = id_new();
-
-    return sql_run(error,
-                   "INSERT INTO tasks (id, tenant_id, sandbox_id, thread_id, created_at, started_at,"
-                   " finished_at, event_bytes, options_json, prompt, result_json)"
-                   " SELECT ?2, tenant_id, ?3, ?4, created_at, started_at, finished_at, event_bytes,"
-                   " options_json, prompt, json_remove(json_set(result_json, '$.id', ?2, '$.thread_id', ?4),"
-                   " '$.checkpoint_id', '$.verification.screenshot_url') FROM tasks WHERE number = ?1",
-                   SQL_INT(number), SQL_TEXT(id.text), SQL_TEXT(sandbox_id), SQL_TEXT(thread_id)) &&
-           sql_run(error,
-                   "INSERT INTO task_events SELECT copy.number, n, guest_n, type,"
-                   " iif(type = 'done', copy.result_json, data) FROM task_events, tasks copy"
-                   " WHERE task = ? AND copy.id = ?",
-                   SQL_INT(number), SQL_TEXT(id.text));
-}
-
-static bool copy_tasks(const char *from, const char *to, GError **error)
-{
-    g_autoptr(cJSON) tasks =
-        sql_all(error,
-                "SELECT number, copy.id AS thread_id FROM tasks JOIN threads copy ON copy.sandbox_id = ?2"
-                " AND copy.forked_from = thread_id WHERE tasks.sandbox_id = ?1 AND finished_at IS NOT NULL"
-                " ORDER BY number",
-                SQL_TEXT(from), SQL_TEXT(to));
-    const cJSON *task = NULL;
-
-    cJSON_ArrayForEach (task, tasks)
-        if (!copy_task(json_int(task, "number"), to, json_string(task, "thread_id"), error))
-            return false;
-    return tasks != NULL;
-}
-
-bool store_copy_threads(const char *tenant, const char *from, const char *to, bool tasks, GError **error)
+bool store_copy_threads(const char *tenant, const char *from, const char *to, GError **error)
 {
     g_autoptr(Txn) txn = txn_begin(error);
     g_autoptr(cJSON) threads = txn ? sql_all(error,
@@ -58,7 +24,7 @@ bool store_copy_threads(const char *tenant, const char *from, const char *to, bo
                      SQL_TEXT(id.text), SQL_TEXT(to), SQL_TEXT(json_string(thread, "id"))))
             return false;
     }
-    return threads && (!tasks || copy_tasks(from, to, error)) && txn_commit(txn, error);
+    return threads && txn_commit(txn, error);
 }
 
 cJSON *store_find_thread_copy(const char *tenant, const char *sandbox_id, const char *thread_id,

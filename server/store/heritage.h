@@ -3,9 +3,8 @@
 
 #include "store/store.h"
 
-/* Gives `to` a copy of each open thread, with a new id and `forked_from` set. With `tasks` the finished tasks
- * are copied too, also with new ids, and without checkpoints, which go by those. */
-bool store_copy_threads(const char *tenant, const char *from, const char *to, bool tasks, GError **error);
+/* Gives `to` a copy of each open thread, with a new id and `forked_from` set. */
+bool store_copy_threads(const char *tenant, const char *from, const char *to, GError **error);
 /* {id} of the copy of that thread. */
 cJSON *store_find_thread_copy(const char *tenant, const char *sandbox_id, const char *thread_id,
                               GError **error);

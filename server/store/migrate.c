@@ -10,6 +10,7 @@
 #include "environments.sql.h"
 #include "former_environments.sql.h"
 #include "git.sql.h"
+#include "history.sql.h"
 #include "mounts.sql.h"
 #include "previews.sql.h"
 #include "push.sql.h"
@@ -37,11 +38,13 @@ EMBED(push_sql, "server/store/migrations/push.sql");
 EMBED(environments_sql, "server/store/migrations/environments.sql");
 EMBED(setting_tokens_sql, "server/store/migrations/setting_tokens.sql");
 EMBED(former_environments_sql, "server/store/migrations/former_environments.sql");
+EMBED(history_sql, "server/store/migrations/history.sql");
 
 static const char *const MIGRATIONS[] = {
     sandboxes_sql,    agents_sql, egress_sql,   accounts_sql,     previews_sql,       apps_sql,
     verification_sql, git_sql,    webhooks_sql, comments_sql,     agent_sets_sql,     releases_sql,
     snapshots_sql,    mounts_sql, push_sql,     environments_sql, setting_tokens_sql, former_environments_sql,
+    history_sql,
 };
 
 bool store_migrate(GError **error)

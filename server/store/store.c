@@ -16,6 +16,7 @@ static int log_fd = -1;
 static bool unflushed;
 static bool flushing;
 static bool checkpointing;
+static Waiters resting;
 static Waiters this_flush;
 static Waiters next_flush;
 
@@ -35,6 +36,12 @@ static void on_checkpointed(void *data, const GError *error)
     checkpointing = false;
     if (error)
         log_warn("database checkpoint failed", "error", error->message);
+    waiters_finish(&resting, NULL);
+}
+
+Call *store_rest(DoneFn *done, void *data)
+{
+    return checkpointing ? waiters_add(&resting, done, data) : call_later(NULL, done, data);
 }
 
 static int on_commit(void *data, sqlite3 *connection, const char *name, int log_pages)

@@ -12,6 +12,8 @@ bool store_ping(GError **error);
 
 /* Done when everything committed so far is on disk. Callers share flushes. */
 Call *store_sync(DoneFn *done, void *data);
+/* For a long run of writes, between its pieces: lets the loop turn, and the log be emptied. */
+Call *store_rest(DoneFn *done, void *data);
 
 /* A transaction, which may nest. It rolls back unless committed, and must end before the loop runs again. */
 typedef struct Txn Txn;

@@ -2,9 +2,8 @@
 
 #include "store/sql.h"
 
-/* For each sandbox. */
-#define KEPT_TASKS 1000
-#define KEPT_EVENT_BYTES (64 * MIB)
+/* What an event takes beside its data. */
+#define EVENT_ROW_BYTES 48
 
 #define SELECT_TASKS                                                                                         \
     "SELECT number, t.id, t.tenant_id, t.sandbox_id, thread_id, t.created_at, started_at, finished_at,"      \
@@ -69,40 +68,14 @@ bool store_set_task_checkpoint(int64_t number, const char *checkpoint_id, GError
                    SQL_INT(number));
 }
 
-static bool trim_history(const char *sandbox_id, GError **error)
-{
-    g_autoptr(cJSON) too_many = sql_all(
-        error,
-        "SELECT number FROM (SELECT number, event_bytes, sum(event_bytes) OVER (ORDER BY number DESC) AS"
-        " total FROM tasks WHERE sandbox_id = ? AND finished_at IS NOT NULL)"
-        " WHERE total > ? AND event_bytes > 0",
-        SQL_TEXT(sandbox_id), SQL_INT(KEPT_EVENT_BYTES));
-    const cJSON *row = NULL;
-
-    cJSON_ArrayForEach (row, too_many) {
-        SqlArg number = SQL_INT(json_int(row, "number"));
-
-        if (!sql_run(error, "DELETE FROM task_events WHERE task = ? AND type != 'done'", number) ||
-            !sql_run(error, "UPDATE tasks SET event_bytes = 0 WHERE number = ?", number))
-            return false;
-    }
-    return too_many &&
-           sql_run(error,
-                   "DELETE FROM tasks WHERE sandbox_id = ?1 AND finished_at IS NOT NULL AND number <="
-                   " (SELECT number FROM tasks WHERE sandbox_id = ?1 ORDER BY number DESC"
-                   " LIMIT 1 OFFSET ?2)",
-                   SQL_TEXT(sandbox_id), SQL_INT(KEPT_TASKS));
-}
-
-bool store_finish_task(int64_t number, const char *sandbox_id, const cJSON *result, GError **error)
+bool store_finish_task(int64_t number, const cJSON *result, GError **error)
 {
     return sql_run(error,
                    "UPDATE tasks SET finished_at = ?1, result_json = ?2, event_bytes = (SELECT"
-                   " coalesce(sum(length(CAST(data AS BLOB))), 0) FROM task_events WHERE task = ?3)"
+                   " coalesce(sum(?4 + length(CAST(data AS BLOB))), 0) FROM task_events WHERE task = ?3)"
                    " WHERE number = ?3",
-                   SQL_INT(now_ms()), SQL_JSON(result), SQL_INT(number)) &&
-           sql_run(error, "DELETE FROM task_images WHERE task = ?", SQL_INT(number)) &&
-           trim_history(sandbox_id, error);
+                   SQL_INT(now_ms()), SQL_JSON(result), SQL_INT(number), SQL_INT(EVENT_ROW_BYTES)) &&
+           sql_run(error, "DELETE FROM task_images WHERE task = ?", SQL_INT(number));
 }
 
 bool store_add_task_event(int64_t number, int64_t n, int64_t guest_n, const char *type, const char *data,

@@ -17,8 +17,7 @@ cJSON *store_task_images(int64_t number, GError **error);
 
 bool store_start_task(int64_t number, int64_t started_at, GError **error);
 bool store_set_task_checkpoint(int64_t number, const char *checkpoint_id, GError **error);
-/* Also trims the sandbox's history: the oldest tasks lose all events but `done`, and later go themselves. */
-bool store_finish_task(int64_t number, const char *sandbox_id, const cJSON *result, GError **error);
+bool store_finish_task(int64_t number, const cJSON *result, GError **error);
 
 /* `guest_n` is -1 for an event of the control plane's own. */
 bool store_add_task_event(int64_t number, int64_t n, int64_t guest_n, const char *type, const char *data,

@@ -58,7 +58,7 @@ describe('sandboxes', { concurrency: true }, () => {
     const tenant = await createTenant(t, { max_memory_mb: 600, max_disk_mb: 300 });
     const resize = (id, limits) => tenant.admin.patch(`/v1/sandboxes/${id}`, { limits });
     const [a, b] = await Promise.all([0, 1].map(() => create(tenant, { limits: { memory_mb: 256, disk_mb: 128 } })));
-    assert.deepEqual(await usage(tenant), { sandboxes: 2, awake_sandboxes: 2, always_on_sandboxes: 0, memory_mb: 512, disk_mb: 256, snapshots: 0, streams: 0 });
+    assert.deepEqual(await usage(tenant), { sandboxes: 2, awake_sandboxes: 2, always_on_sandboxes: 0, memory_mb: 512, disk_mb: 256, snapshots: 0, history_mb: 0, streams: 0 });
 
     await exceeds('max_disk_mb', tenant.admin.post('/v1/sandboxes', { limits: { memory_mb: 64, disk_mb: 64 } }));
     await exceeds('max_disk_mb', resize(a.id, { disk_mb: 200 }));

@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { readFile, writeFile } from 'node:fs/promises';
 import { test } from 'node:test';
-import { anonymous, api, createSandbox, createThread, docker, eventually, exec, modelRequests, otherTenant, restartStack, runTask, sh, startTask } from '../lib/index.mjs';
+import { anonymous, api, createSandbox, createTenant, createThread, docker, eventually, exec, modelRequests, otherTenant, restartStack, runTask, sh, startTask } from '../lib/index.mjs';
 
 const { DATA_DIR, SANDBOXD_CONTAINER } = process.env;
 const AGENTS = ['opencode', 'claude-code', 'codex'];
@@ -105,6 +105,41 @@ test('with an agent added by configuration, and memory for one', async (t) => {
     const events = await (await startTask(id, { agent: 'toy', prompt: 'flood' })).events();
     assert.equal(events.at(-1).data.status, 'succeeded');
     assert.ok(events.some(({ type, data }) => type === 'notice' && /too much/.test(data.text)));
+  });
+
+  await t.test("history counts against its tenant's quota, which erases nothing", async (t) => {
+    const { admin: owner, path } = await createTenant(t, { max_history_mb: 12, use_operator_providers: true, max_memory_mb: -1 });
+    const usedMb = async () => (await api.get(path)).body.usage.history_mb;
+    const S = `/v1/sandboxes/${await blank(t, owner)}`;
+    const { body: thread } = await owner.post(`${S}/threads`, { agent: 'toy' }, { expect: 201 });
+    const start = (prompt) => startTask(thread.sandbox_id, { thread_id: thread.id, checks: false, prompt }, owner);
+    const eventsOf = async (sandbox, task) => (await owner.get(`${sandbox}/tasks/${task.id}/events`, { expect: 200 })).text.split('event: done')[0];
+    const full = async (route, fields) => assert.match((await owner.post(`${S}/${route}`, fields, { expect: 403 })).body.error.message, /max_history_mb is 12/);
+
+    const first = await start('flood');
+    await first.result();
+    const one = await usedMb();
+    assert.ok(one === 8 || one === 9, `${one}`);
+    await full('fork', { threads: true });
+    await eventually(async () => assert.equal(await usedMb(), one));
+
+    const [second, queued] = [await start('flood'), await start('greet')];
+    assert.match((await queued.result()).error_message, /max_history_mb/);
+    await full('tasks', { agent: 'toy', prompt: 'greet' });
+    assert.ok((await eventsOf(S, first)).length > 7 << 20);
+
+    await owner.delete(`${S}/tasks?before=${second.id}`, { expect: 204 });
+    await owner.get(first.path, { expect: 404 });
+    assert.equal((await (await start('greet')).result()).status, 'succeeded');
+
+    await api.patch(path, { policy: { max_history_mb: 20 } }, { expect: 200 });
+    const fork = `/v1/sandboxes/${(await owner.post(`${S}/fork`, { threads: true }, { expect: 201 })).body.id}`;
+    const copies = (await owner.get(`${fork}/tasks`)).body.tasks;
+    assert.deepEqual(copies.map(({ prompt }) => prompt), ['greet', 'greet', 'flood']);
+    assert.ok((await eventsOf(fork, copies[2])) === (await eventsOf(S, second)));
+    await owner.delete(fork, { expect: 204 });
+    await owner.delete(`${S}/tasks`, { expect: 204 });
+    assert.equal(await usedMb(), 0);
   });
 
   await t.test('a missing program is named', async () => {

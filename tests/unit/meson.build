@@ -15,6 +15,7 @@ unit_tests = {
   'gateway_scan': [gateway_dep],
   'git': [gateway_dep, guest_dep],
   'guest_http': [guest_dep],
+  'history': [core_dep],
   'hosts': [lib_dep],
   'journal': [guest_dep],
   'json': [lib_dep],

@@ -24,6 +24,7 @@ const LABELS: Record<string, string> = {
   max_snapshots: 'Snapshots',
   max_memory_mb: 'Memory in all (MB)',
   max_disk_mb: 'Disk in all (MB)',
+  max_history_mb: 'Task history (MB)',
   max_sandbox_cpus: 'CPU cores per sandbox',
   max_sandbox_memory_mb: 'Memory per sandbox (MB)',
   max_sandbox_disk_mb: 'Disk per sandbox (MB)',
