@@ -16,6 +16,14 @@ static bool create_app(Request *req, GError **error)
     return app && request_reply_json(req, 201, app_to_json(app));
 }
 
+static bool adopt_sandbox(Request *req, GError **error)
+{
+    const cJSON *body = request_json(req, error);
+    g_autoptr(cJSON) app = body ? app_adopt(req->sandbox, body, error) : NULL;
+
+    return app && request_reply_json(req, 201, app_to_json(app));
+}
+
 static bool list_apps(Request *req, GError **error)
 {
     AppFilter filter = {.external_user_id = request_query(req, "external_user_id"),
@@ -155,6 +163,7 @@ static bool inspect_runtime(Request *req, GError **error)
 
 const Route APP_ROUTES[] = {
     {"POST", "/v1/apps", ACCESS_WRITE, create_app, 0},
+    {"POST", "/v1/sandboxes/{id}/app", ACCESS_WRITE, adopt_sandbox, 0},
     {"GET", "/v1/apps", ACCESS_READ, list_apps, 0},
     {"GET", "/v1/apps/{id}", ACCESS_READ, get_app, 0},
     {"PATCH", "/v1/apps/{id}", ACCESS_WRITE, patch_app, 0},

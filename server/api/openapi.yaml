@@ -573,6 +573,7 @@ paths:
       parameters:
         - { name: limit, in: query, schema: { type: integer, minimum: 1, maximum: 200, default: 50 } }
         - { name: cursor, in: query, description: The previous page's next_cursor, schema: { type: string } }
+        - { name: app, in: query, description: Only those that belong to no app, schema: { enum: [none] } }
         - { $ref: "#/components/parameters/ExternalUserId" }
         - { $ref: "#/components/parameters/ExternalProjectId" }
       responses:
@@ -772,6 +773,26 @@ paths:
           content:
             application/json:
               schema: { $ref: "#/components/schemas/Row" }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/sandboxes/{id}/app:
+    parameters: [{ $ref: "#/components/parameters/Id" }]
+    post:
+      operationId: adoptSandbox
+      summary: Make an app of a sandbox that has none
+      description: The sandbox goes on as it is, and its snapshots and events become the app's. 409 if it has an app or host mounts.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [name]
+              properties:
+                name: { type: string }
+                description: { type: string }
+                tags: { type: array, items: { type: string } }
+      responses:
+        "201": { $ref: "#/components/responses/App" }
         default: { $ref: "#/components/responses/Error" }
   /v1/apps/{id}/events:
     parameters: [{ $ref: "#/components/parameters/Id" }]

@@ -19,9 +19,12 @@ static bool create_sandbox(Request *req, GError **error)
 
 static bool list_sandboxes(Request *req, GError **error)
 {
-    SandboxFilter filter = {0};
+    const char *app = request_query(req, "app");
+    SandboxFilter filter = {.without_app = app != NULL};
     int64_t limit = DEFAULT_PAGE;
 
+    if (app && !str_equal(app, "none"))
+        return FAIL(error, ERROR_INVALID, "'app' can only be 'none'");
     if (!request_query_int(req, "limit", 1, MAX_PAGE, &limit, error) ||
         !call_read_cursor(req, &filter.before_created_at, &filter.before_id, error))
         return false;

@@ -4,6 +4,7 @@
 #include "core/events.h"
 #include "core/presets.h"
 #include "core/repositories.h"
+#include "store/attempts.h"
 
 #define MAX_APPS 10000
 #define MAX_DESCRIPTION_BYTES (16 * KIB)
@@ -58,7 +59,7 @@ static bool check_room(const char *tenant, GError **error)
            (count < MAX_APPS || FAIL(error, ERROR_QUOTA, "a tenant can have at most %d apps", MAX_APPS));
 }
 
-cJSON *app_create(const char *tenant, const cJSON *fields, GError **error)
+static cJSON *store_new_app(const char *tenant, const cJSON *fields, GError **error)
 {
     g_autoptr(cJSON) app = cJSON_CreateObject();
 
@@ -74,7 +75,58 @@ cJSON *app_create(const char *tenant, const cJSON *fields, GError **error)
     if ((preset && !preset_template(preset, error)) || !check_room(tenant, error) ||
         !store_save_app(app, error))
         return NULL;
-    app_announce(app, "app.created", NULL, "the app was created", NULL);
+    return g_steal_pointer(&app);
+}
+
+static cJSON *announce_created(cJSON *app)
+{
+    if (app)
+        app_announce(app, "app.created", NULL, "the app was created", NULL);
+    return app;
+}
+
+cJSON *app_create(const char *tenant, const cJSON *fields, GError **error)
+{
+    return announce_created(store_new_app(tenant, fields, error));
+}
+
+static bool check_adoptable(const SandboxRecord *record, GError **error)
+{
+    if (record->app_id)
+        return FAIL(error, ERROR_CONFLICT, "the sandbox already belongs to the app %s", record->app_id);
+    if (record->mounts)
+        return FAIL(error, ERROR_CONFLICT, "a sandbox with host mounts cannot be an app's");
+    return (record->state != SANDBOX_CREATING && !record->replaces) ||
+           FAIL(error, ERROR_CONFLICT, "the sandbox is still being created");
+}
+
+cJSON *app_adopt(Sandbox *sandbox, const cJSON *fields, GError **error)
+{
+    if (!json_check_keys(fields, (const char *[]){"name", "description", "tags", NULL}, error) ||
+        !check_adoptable(&sandbox->record, error))
+        return NULL;
+
+    g_auto(SandboxRecord) record = sandbox_record_copy(&sandbox->record);
+    g_autoptr(cJSON) labelled = json_copy(fields);
+    json_add_string(labelled, "external_user_id", record.external_user_id);
+    json_add_string(labelled, "external_project_id", record.external_project_id);
+
+    g_autoptr(Txn) txn = txn_begin(error);
+    g_autoptr(cJSON) app = txn ? store_new_app(record.tenant, labelled, error) : NULL;
+    if (!app)
+        return NULL;
+    record.app_id = g_strdup(app_id(app));
+    /* An attempt would be erased with its set. */
+    if (!store_forget_attempt(record.id, error) || !store_save_sandbox(&record, error) ||
+        !store_set_app_sandbox(record.tenant, record.app_id, record.id, error) ||
+        !store_give_app_history(app, record.id, error) || !txn_commit(txn, error))
+        return NULL;
+
+    str_set(&sandbox->record.app_id, record.app_id);
+    sandbox_save(sandbox);
+    json_add_string(app, "sandbox_id", record.id);
+    announce_created(app);
+    sandbox_announce(sandbox, "sandbox.adopted", NULL, "the sandbox became the app's");
     return g_steal_pointer(&app);
 }
 

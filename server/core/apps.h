@@ -21,6 +21,8 @@ static inline const char *app_tenant(const cJSON *app)
 /* These two take the API's fields, and give the row. */
 cJSON *app_create(const char *tenant, const cJSON *fields, GError **error);
 cJSON *app_update(const cJSON *app, const cJSON *fields, GError **error);
+/* Makes an app of a sandbox that has none, and gives the row. `fields` has its name, description and tags. */
+cJSON *app_adopt(Sandbox *sandbox, const cJSON *fields, GError **error);
 
 /* Borrowed, or NULL. store_set_app_sandbox makes another one current. */
 Sandbox *app_sandbox(const cJSON *app);

@@ -91,6 +91,7 @@ static void carry_settings(SandboxRecord *to, const SandboxRecord *from)
     cJSON_Delete(to->ports);
     to->ports = json_copy(from->ports);
     str_set(&to->sealed_env, from->sealed_env);
+    str_set(&to->app_id, from->app_id);
     str_set(&to->forked_from, from->forked_from);
     str_set(&to->replaces, NULL);
 }
@@ -244,7 +245,6 @@ Call *replace_with_snapshot(Sandbox *old, const cJSON *snapshot, Replaced *out, 
         return NULL;
     carry_settings(&record, current);
     str_set(&record.replaces, current->id);
-    str_set(&record.app_id, current->app_id);
     str_set(&record.external_user_id, current->external_user_id);
     str_set(&record.external_project_id, current->external_project_id);
     str_set(&record.external_workspace_id, current->external_workspace_id);

@@ -54,6 +54,18 @@ bool store_set_app_sandbox(const char *tenant, const char *id, const char *sandb
            (sql_changes() || FAIL(error, ERROR_NOT_FOUND, "app not found"));
 }
 
+bool store_give_app_history(const cJSON *app, const char *sandbox_id, GError **error)
+{
+    return sql_run(
+               error,
+               "UPDATE snapshots SET app_id = ?2 WHERE tenant_id = ?1 AND sandbox_id = ?3 AND app_id IS NULL",
+               OF_APP(app), SQL_TEXT(sandbox_id)) &&
+           sql_run(
+               error,
+               "UPDATE events SET app_id = ?2 WHERE tenant_id = ?1 AND sandbox_id = ?3 AND app_id IS NULL",
+               OF_APP(app), SQL_TEXT(sandbox_id));
+}
+
 cJSON *store_deleting_apps(GError **error)
 {
     return sql_all(error, "SELECT id, tenant_id FROM apps WHERE deleting");

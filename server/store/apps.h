@@ -20,6 +20,8 @@ cJSON *store_list_apps(const char *tenant, const AppFilter *filter, GError **err
 /* -1 on error. */
 int64_t store_count_apps(const char *tenant, GError **error);
 bool store_set_app_sandbox(const char *tenant, const char *id, const char *sandbox_id, GError **error);
+/* Makes the sandbox's snapshots and events the app's. */
+bool store_give_app_history(const cJSON *app, const char *sandbox_id, GError **error);
 
 /* Rows of {id, tenant_id}: every tenant's that are being deleted, and all of one tenant's. */
 cJSON *store_deleting_apps(GError **error);

@@ -232,7 +232,7 @@ bool store_load_sandboxes(void (*on_record)(SandboxRecord *record), GError **err
 /* One statement for each leading condition, so that each has its index. */
 #define FIND(condition)                                                                                      \
     "SELECT id FROM sandboxes WHERE tenant_id = ?1 AND " condition                                           \
-    " AND (?2 IS NULL OR external_user_id = ?2)"                                                             \
+    " AND (?2 IS NULL OR external_user_id = ?2) AND NOT (?9 AND app_id IS NOT NULL)"                         \
     " AND (?3 IS NULL OR external_project_id = ?3) AND (?5 OR state NOT IN ('deleting', 'retained'))"        \
     " AND (created_at, id) < (?6, ?7) ORDER BY created_at DESC, id DESC LIMIT ?8"
 
@@ -244,9 +244,10 @@ cJSON *store_find_sandboxes(const char *tenant, const SandboxFilter *filter, GEr
                       : filter->external_user_id    ? FIND("external_user_id = ?2")
                                                     : FIND("true");
 
-    return sql_all(
-        error, sql, SQL_TEXT(tenant), SQL_TEXT(filter->external_user_id),
-        SQL_TEXT(filter->external_project_id), SQL_TEXT(filter->idempotency_key ?: filter->app_id),
-        SQL_INT(filter->with_deleted), SQL_INT(filter->before_id ? filter->before_created_at : INT64_MAX),
-        SQL_TEXT(filter->before_id ? filter->before_id : ""), SQL_INT(filter->limit ? filter->limit : -1));
+    return sql_all(error, sql, SQL_TEXT(tenant), SQL_TEXT(filter->external_user_id),
+                   SQL_TEXT(filter->external_project_id), SQL_TEXT(filter->idempotency_key ?: filter->app_id),
+                   SQL_INT(filter->with_deleted),
+                   SQL_INT(filter->before_id ? filter->before_created_at : INT64_MAX),
+                   SQL_TEXT(filter->before_id ? filter->before_id : ""),
+                   SQL_INT(filter->limit ? filter->limit : -1), SQL_INT(filter->without_app));
 }

@@ -79,6 +79,7 @@ typedef struct {
     const char *external_project_id;
     const char *idempotency_key;
     const char *app_id; /* not together with idempotency_key */
+    bool without_app;
     bool with_deleted;
     int64_t before_created_at; /* with before_id, where the page starts; 0 for the newest */
     const char *before_id;

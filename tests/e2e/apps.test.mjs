@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { existsSync, readFileSync } from 'node:fs';
 import { test } from 'node:test';
-import { api, createApp, createTenant, eventually, otherTenant, preview, runTask, sh, startApp, timeline } from '../lib/index.mjs';
+import { api, createApp, createSandbox, createTenant, eventually, otherTenant, preview, runTask, sh, startApp, timeline } from '../lib/index.mjs';
 
 const BLANK = { template: 'blank' };
 
@@ -26,6 +26,33 @@ test('an app is created, changed and listed in pages', async (t) => {
   assert.deepEqual(page.apps.map(({ id }) => id), [second.id]);
   assert.deepEqual(await list(`limit=1&cursor=${page.next_cursor}`), { apps: [changed] });
   assert.deepEqual(await list('external_user_id=ann'), { apps: [changed] });
+});
+
+test('a sandbox becomes an app, with its snapshots, its events and an attempt that was open', async (t) => {
+  const { admin } = await createTenant(t);
+  const { id } = await createSandbox(t, { ...BLANK, project: { id: 'shop', user_id: 'ann' } }, admin);
+  const path = `/v1/sandboxes/${id}`;
+  const bare = async () => (await admin.get('/v1/sandboxes?app=none', { expect: 200 })).body.sandboxes.map((sandbox) => sandbox.id);
+  await admin.post('/v1/agents/claude-code/api-key', { api_key: process.env.MODEL_KEY, base_url: process.env.MODEL_URL }, { expect: 200 });
+  await admin.post('/v1/snapshots', { source_sandbox_id: id, name: 'Early' }, { expect: 201 });
+  await admin.get('/v1/sandboxes?app=some', { expect: 400 });
+  for (const bad of [{}, { name: 'x', runtime_preset: 'static' }]) await admin.post(`${path}/app`, bad, { expect: 400 });
+  assert.deepEqual([await bare(), (await admin.get('/v1/apps')).body.apps], [[id], []]);
+  const { body: set } = await admin.post(`${path}/attempts`, { agent: 'claude-code', checks: false, prompts: ['SAY: hi'] }, { expect: 201 });
+  const [{ sandbox_id: attempt }] = set.attempts;
+
+  const { body: made } = await admin.post(`${path}/app`, { name: 'Shop' }, { expect: 201 });
+  const app = { path: `/v1/apps/${made.id}` };
+  assert.deepEqual([made.current_sandbox_id, made.external_user_id, await bare()], [id, 'ann', [attempt]]);
+  await admin.post(`${path}/app`, { name: 'Again' }, { expect: 409 });
+  assert.equal((await admin.get(`${app.path}/snapshots`)).body.snapshots[0].name, 'Early');
+  assert.ok((await timeline(app, admin)).includes('sandbox.create.started'));
+  await admin.post(`${app.path}/config`, { key: 'MODE', value: 'open', access_policy: 'both' }, { expect: 201 });
+  assert.equal(await sh(id, 'echo $MODE', {}, admin), 'open');
+
+  await eventually(() => admin.post(`${path}/attempts/${set.id}/keep`, { sandbox_id: attempt }, { expect: 200 }), { timeout: 60_000 });
+  assert.equal((await admin.get(app.path)).body.current_sandbox_id, attempt);
+  assert.equal(await sh(attempt, 'echo $MODE', {}, admin), 'open');
 });
 
 test('an app has one sandbox at a time, and takes it along when deleted', async (t) => {
