@@ -19,8 +19,9 @@ self.addEventListener('fetch', (event) => {
 });
 
 self.addEventListener('push', (event) => {
-  const { title, body, app_id: app, thread_id: thread } = event.data.json();
-  const path = app ? `/apps/${encodeURIComponent(app)}/chat?${new URLSearchParams({ thread })}` : '/';
+  const { title, body, app_id: app, sandbox_id: sandbox, thread_id: thread } = event.data.json();
+  const workspace = `/${app ? 'apps' : 'sandboxes'}/${encodeURIComponent(app ?? sandbox)}`;
+  const path = thread ? `${workspace}/chat?${new URLSearchParams({ thread })}` : '/';
   // A thread's latest news replaces its earlier news.
   const options = { body, icon: '/icon-192.png', tag: thread ?? 'sandboxd', renotify: true, data: path };
   event.waitUntil(self.registration.showNotification(title, options));

@@ -33,9 +33,6 @@ export const PANES: Screen[] = [
   { id: 'config', label: 'Config', icon: SlidersHorizontal, component: lazy(() => import('./config')) },
 ];
 
-/** The buttons at the end of the workspace's header. */
-export const WORKSPACE_ACTIONS: ComponentType[] = [lazy(() => import('./publish/button'))];
-
 /** The pages in the account menu, at /{id} and below. */
 export const PAGES: (Screen & { scope: Schemas['Scope'] })[] = [
   { id: 'settings', label: 'Settings', icon: Settings, scope: 'write', component: lazy(() => import('./settings')) },

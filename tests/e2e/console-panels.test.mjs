@@ -1,9 +1,12 @@
 // The workspace's panes, in Chromium.
 import assert from 'node:assert/strict';
+import { createHash, randomBytes } from 'node:crypto';
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
 import { test } from 'node:test';
-import { focusReturned, look, openConsole } from '../lib/console.mjs';
+import { focusReturned, look, openConsole, openPane } from '../lib/console.mjs';
 import {
-  api, createApp, createGitCredential, createRepository, eventually, exec, request, sh, startApp,
+  api, createApp, createGitCredential, createLogin, createRepository, eventually, exec, PASSWORD, proveDomain, request, sh, startApp,
 } from '../lib/index.mjs';
 import { confirm, controls, submit } from './console-panels/controls.mjs';
 
@@ -21,7 +24,8 @@ test('the panes of a workspace', async (t) => {
   let id = await startApp(app, { egress: { mode: 'allowlist' }, visibility: 'private' });
   const inApp = (line) => sh(id, `cd app && ${line}`);
   const current = async () => (await api.get(app.path, { expect: 200 })).body;
-  const page = await openConsole(t, { path: `/apps/${app.id}/files` });
+  const login = await createLogin('default', 'operator');
+  const page = await openConsole(t, { login, path: `/apps/${app.id}/files` });
   const { button, text, row, choose } = controls(page);
   const show = (pane) => page.goto(`/apps/${app.id}/${pane}`);
   const item = (name) => page.getByRole('treeitem', { name });
@@ -79,6 +83,30 @@ test('the panes of a workspace', async (t) => {
     assert.equal(await inApp('ls notes; rmdir notes'), '');
   });
 
+  await t.test('files and a folder are uploaded, and replace others only after a question', async () => {
+    async function upload(what, files) {
+      const [chooser] = await Promise.all([page.waitForEvent('filechooser'), choose('File actions', what)]);
+      await chooser.setFiles(files);
+    }
+    const folder = `${mkdtempSync(`${tmpdir()}/upload-`)}/up`;
+    t.after(() => rmSync(`${folder}/..`, { recursive: true }));
+    const large = randomBytes(5 << 20);
+    mkdirSync(`${folder}/deep é`, { recursive: true });
+    writeFileSync(`${folder}/deep é/large.bin`, large);
+    writeFileSync(`${folder}/note.txt`, 'first');
+    await upload('Upload a folder', folder);
+    await text('Uploaded 2 files.').waitFor();
+    assert.equal(await inApp('sha256sum < "up/deep é/large.bin"'), `${createHash('sha256').update(large).digest('hex')}  -`);
+
+    await item(/^up/).click();
+    await upload('Upload files', ['note.txt', 'a.txt', 'b.txt'].map((name) => ({ name, mimeType: 'text/plain', buffer: Buffer.from('second') })));
+    await text('The app already has up/note.txt.').waitFor();
+    assert.equal(await inApp('cat up/note.txt up/b.txt'), 'firstsecond');
+    await confirm(page, 'Replace');
+    await text('Uploaded 3 files.').waitFor();
+    assert.equal(await inApp('cat up/note.txt && rm -r up'), 'second');
+  });
+
   await t.test('a tree of 10,000 files draws only what is in view, and works by keyboard', async () => {
     await inApp('mkdir zoo && cd zoo && echo "*" > .gitignore && seq -f %g.txt 10000 | xargs touch');
     await show('files');
@@ -91,12 +119,18 @@ test('the panes of a workspace', async (t) => {
     await text('This file is gone').waitFor();
   });
 
-  await t.test('changes are commented on, committed and pushed', async () => {
+  await t.test('changes are commented on, committed, pushed and pulled', async () => {
     await inApp(`sed -i 's/Open daily/Closed on Sundays/' public/index.html && echo x > 'new é.txt'`);
     await show('review');
     await page.getByRole('group', { name: 'new é.txt' }).getByRole('button', { name: 'Comment on line 1' }).waitFor();
     await page.getByRole('group', { name: 'public/index.html' }).getByRole('button', { name: 'Comment on line 4' }).click();
     await page.getByRole('textbox', { name: 'Comment' }).fill(`Say when it opens ${MARKUP}`);
+    await page.keyboard.press('Escape');
+    await confirm(page, 'Cancel');
+    await openPane(page, 'Files');
+    await page.getByRole('tree').waitFor();
+    await openPane(page, 'Review');
+    assert.equal(await page.getByRole('textbox', { name: 'Comment' }).inputValue(), `Say when it opens ${MARKUP}`);
     await button('Add comment').click();
     await text('1 comment waiting').waitFor();
     await look(page, 'review');
@@ -113,6 +147,51 @@ test('the panes of a workspace', async (t) => {
     await submit(page, { Branch: 'main' }, 'Push', /Name another branch/);
     await submit(page, { Branch: 'hours' }, 'Push');
     assert.equal(await remote.tip('hours'), await inApp('git rev-parse HEAD'));
+
+    await remote.commit({ 'upstream.txt': 'from upstream' });
+    await button('Pull').click();
+    await text('Pulled.').waitFor();
+    assert.equal(await inApp('cat upstream.txt'), 'from upstream');
+    await button('Pull').click();
+    await text('Already up to date.').waitFor();
+  });
+
+  await t.test('what is typed outlasts a login that ends, and goes only after a question', async () => {
+    const asked = page.getByRole('dialog', { name: 'Discard what you typed?' });
+    const answer = async (name) => {
+      await asked.getByRole('button', { name }).click();
+      await asked.waitFor({ state: 'detached' });
+      await focusReturned(page);
+    };
+    await show('files?path=src/cart.js');
+    await typeInEditor('// unsaved');
+    await choose('File actions', 'New file');
+    await page.getByLabel('Path', { exact: true }).fill('half/a/name');
+    await api.delete(`/v1/auth/logins/${login.id}`, { expect: 204 });
+    await page.getByLabel('Password').fill(PASSWORD);
+    await look(page, 'login-ended');
+    await button('Log in').click();
+    await page.getByRole('dialog', { name: 'New file' }).waitFor();
+    await page.keyboard.press('Escape');
+    await answer('Cancel');
+    assert.equal(await page.getByLabel('Path', { exact: true }).inputValue(), 'half/a/name');
+    await button('Close').click();
+    await answer('Discard');
+    await page.locator('.cm-content', { hasText: '// unsaved' }).waitFor();
+
+    await openPane(page, 'Config');
+    await page.getByLabel('Memory (MB)').fill('701');
+    await openPane(page, 'Files');
+    await answer('Cancel');
+    assert.equal(await page.getByLabel('Memory (MB)').inputValue(), '701');
+    await page.goBack();
+    await answer('Discard');
+    await page.locator('.cm-content', { hasText: '// unsaved' }).waitFor();
+    await item('windows.txt').click();
+    await look(page, 'files-unsaved');
+    await page.getByRole('group', { name: 'Unsaved files' }).getByRole('button', { name: 'src/cart.js' }).click();
+    await button('Discard').click();
+    await confirm(page, 'Discard');
   });
 
   await t.test('a terminal keeps its shell through a broken connection, and does not wake a sleeping app', async () => {
@@ -197,7 +276,7 @@ test('the panes of a workspace', async (t) => {
     assert.equal((await api.get(`/v1/sandboxes/${id}`)).body.limits.memory_mb, 700);
   });
 
-  await t.test('releases are published and rolled back, and a domain says what it needs', async () => {
+  await t.test('releases are published, rolled back and withdrawn, and a domain is verified', async () => {
     await show('versions?tab=releases');
     const served = async () => (await request(process.env.EDGE, '/', { headers: { host: new URL((await current()).url).host } })).text;
     await button('Publish').click();
@@ -218,7 +297,19 @@ test('the panes of a workspace', async (t) => {
     await submit(page, { Domain: 'shop.owned.test' }, 'Add');
     const [domain] = (await api.get(`${app.path}/domains`)).body.domains;
     assert.equal(await page.getByLabel('Value of the TXT record').inputValue(), domain.txt_value);
+    await button('Verify').click();
+    await row('shop.owned.test').getByRole('alert').waitFor();
     await look(page, 'releases');
+    await proveDomain(t, domain);
+    await button('Verify').click();
+    await row('shop.owned.test').getByText('Verified').waitFor();
+    const atDomain = async () => (await request(process.env.EDGE, '/', { headers: { host: domain.name } })).status;
+    await eventually(async () => assert.equal(await atDomain(), 200));
+
+    await button('Unpublish').click();
+    await confirm(page, 'Unpublish');
+    await text('The app is not published.').waitFor();
+    await eventually(async () => assert.equal(await atDomain(), 404));
   });
 
   /** Waits until the app has another sandbox, and the console shows it. */

@@ -1,7 +1,7 @@
 // Settings, the operator's pages and the installable app, in Chromium.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { CONSOLE, look, openConsole, PHONE } from '../lib/console.mjs';
+import { look, openConsole, PHONE, pushTo } from '../lib/console.mjs';
 import { api, client, createLogin, createTenant, eventually, logIn, PASSWORD, pushReceiver } from '../lib/index.mjs';
 import { confirm, controls, submit } from './console-panels/controls.mjs';
 
@@ -159,15 +159,6 @@ test('the console can be installed, subscribes, and shows what is pushed', async
   const { installabilityErrors } = await devtools.send('Page.getInstallabilityErrors');
   assert.deepEqual(installabilityErrors.filter(({ errorId }) => errorId !== 'in-incognito'), []);
 
-  const registered = new Promise((resolve) => devtools.on('ServiceWorker.workerRegistrationUpdated', resolve));
-  await devtools.send('ServiceWorker.enable');
-  const [{ registrationId }] = (await registered).registrations;
-  const data = JSON.stringify({ title: 'Shop', body: 'The agent has finished.', app_id: 'A', thread_id: 'T' });
-  const shown = await eventually(async () => {
-    await devtools.send('ServiceWorker.deliverPushMessage', { origin: CONSOLE, registrationId, data });
-    const all = await page.evaluate(async () =>
-      (await (await navigator.serviceWorker.ready).getNotifications()).map(({ title, body, data }) => [title, body, data]));
-    return all[0] ?? false;
-  });
+  const shown = await pushTo(page, { title: 'Shop', body: 'The agent has finished.', app_id: 'A', thread_id: 'T' });
   assert.deepEqual(shown, ['Shop', 'The agent has finished.', '/apps/A/chat?thread=T']);
 });

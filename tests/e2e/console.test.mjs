@@ -3,8 +3,8 @@ import assert from 'node:assert/strict';
 import { before, test } from 'node:test';
 import { gunzipSync } from 'node:zlib';
 import {
-  CONSOLE, PASSWORD, PHONE, api, createApp, createLogin, createRepository, createTenant, createThread, eventually, focusReturned, look,
-  modelRequests, open, openConsole, preview, request, restartStack, sh, startApp, startTask, toyAgentSettings,
+  CONSOLE, PASSWORD, PHONE, api, clickNotification, createApp, createLogin, createRepository, createTenant, createThread, eventually, focusReturned, look,
+  modelRequests, open, openConsole, openPane, preview, pushTo, request, restartStack, sh, startApp, startTask, toyAgentSettings,
 } from '../lib/index.mjs';
 
 const { EDGE, MODEL_URL, MODEL_KEY } = process.env;
@@ -13,7 +13,6 @@ const PIXEL = 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQD
 before(async () => restartStack({ ...(await toyAgentSettings()), SANDBOXD_BROWSER_CHECK: true }));
 
 const button = (within, name) => within.getByRole('button', { name, exact: typeof name === 'string' });
-const openPane = (page, name) => page.getByRole('navigation', { name: 'Workspace' }).getByRole('link', { name }).click();
 const previewOf = (page) => page.frameLocator('iframe[title=Preview]');
 const lastTurn = (page) => page.getByRole('article').last();
 const visit = (url) => request(EDGE, new URL(url).pathname + new URL(url).search, { headers: { host: new URL(url).host } });
@@ -128,9 +127,11 @@ test('from the login through prompt, preview, edit, review comment, terminal and
   assert.deepEqual([...hosts], [CONSOLE]);
 
   await page.getByLabel('Prompt', { exact: true }).fill('a private idea');
+  assert.ok(await button(page, 'Landing page').isDisabled());
   await choose(page, 'Account', 'Log out');
+  await button(page.getByRole('dialog'), 'Log out').click();
   await page.getByRole('heading', { name: 'Log in to sandboxd' }).waitFor();
-  await page.waitForFunction(() => sessionStorage.length === 0);
+  assert.doesNotMatch(JSON.stringify(await page.context().storageState()), /a private idea/);
   await page.goto(`http://s-${id.toLowerCase()}-3000.preview.localhost/deep?a=1`);
   await page.getByRole('link', { name: 'Log in' }).click();
   await logIn(page, name);
@@ -257,7 +258,7 @@ test('the chat and the preview', async (t) => {
     await eventually(() => button(page, 'Share').evaluate((element) => element === document.activeElement));
   });
 
-  await t.test('a phone shows the chat or the preview, and a draft outlasts a reload', async () => {
+  await t.test('a phone shows the chat or the preview, and a draft outlasts the tab', async () => {
     await page.setViewportSize(PHONE);
     await page.reload();
     await page.getByRole('tab', { name: 'Report' }).click();
@@ -268,9 +269,96 @@ test('the chat and the preview', async (t) => {
     await openPane(page, 'Preview');
     await previewOf(page).locator('h1').waitFor();
     await look(page, 'phone-preview');
-    await page.goBack();
-    await page.reload();
+    await choose(page, 'More', 'Config');
+    await page.getByText('No variables yet').waitFor();
+    await openPane(page, 'Chat');
+    const other = await page.context().newPage();
+    await other.goto(page.url());
+    await other.getByRole('tab', { name: 'Report' }).click();
+    assert.equal(await other.getByLabel('Prompt', { exact: true }).inputValue(), 'half a thought');
+    await other.close();
+  });
+
+  await t.test('the draft of a thread that is closed goes to a new one', async () => {
+    await choose(page, 'Thread actions', 'Close');
+    await button(page, 'Close thread').click();
+    await page.getByText('Your unsent prompt is now under New thread.').waitFor();
+    await button(page, 'New thread').click();
     assert.equal(await page.getByLabel('Prompt', { exact: true }).inputValue(), 'half a thought');
+  });
+});
+
+test('a sandbox of no app', async (t) => {
+  const { id: tenant, admin, login } = await createAccount(t);
+  const page = await openConsole(t, { login, permissions: ['notifications'] });
+  const box = page.getByLabel('Prompt', { exact: true });
+  await page.getByText('No apps yet').waitFor();
+  let { id } = (await admin.post('/sandbox', { ports: [3000], runtime_preset: 'static' }, { expect: 201 })).body;
+  const threads = async () => (await admin.get(`/v1/sandboxes/${id}/threads`)).body.threads;
+
+  await t.test('is listed, and opens with its task', async () => {
+    await startTask(id, { agent: 'claude-code', prompt: `Remember ${id}\nRUN: echo '<h1>Bare</h1>' > public/index.html` }, admin);
+    await page.getByRole('link', { name: `Sandbox ${id.slice(-4)}` }).waitFor();
+    await page.reload();
+    await page.getByRole('link', { name: `Sandbox ${id.slice(-4)}` }).waitFor();
+    await look(page, 'bare-home');
+    await page.getByRole('link', { name: `Sandbox ${id.slice(-4)}` }).click();
+    await button(page, '1 file changed').waitFor();
+    await previewOf(page).getByText('Bare').waitFor();
+  });
+
+  await t.test('a forked thread remembers the conversation', async () => {
+    await choose(page, 'Thread actions', 'Fork the conversation');
+    await page.getByRole('tab', { name: /^Fork of/, selected: true }).waitFor();
+    await look(page, 'fork');
+    await prompt(page, `Go on in the fork of ${tenant}\nSAY: Forked.`);
+    await lastTurn(page).getByText('Forked.', { exact: true }).waitFor();
+    assert.ok((await modelRequests(`fork of ${tenant}`)).some(({ body }) => JSON.stringify(body).includes(`Remember ${id}`)));
+  });
+
+  await t.test('a click on a notification opens its thread, each time', async () => {
+    const [fork, first] = await threads();
+    const shown = page.getByRole('tab', { selected: true });
+    await page.getByRole('link', { name: 'All apps' }).click();
+    for (let round = 0; round < 2; round++) {
+      await pushTo(page, { title: 'sandboxd', body: 'The agent has finished.', sandbox_id: id, thread_id: first.id });
+      await clickNotification(page);
+      await page.getByRole('article').filter({ hasText: `Remember ${id}` }).waitFor();
+      await page.getByRole('tab', { name: fork.title }).click();
+      await shown.getByText(fork.title).waitFor();
+    }
+  });
+
+  await t.test('the page follows it through a restore, with an unsent prompt', async () => {
+    await admin.post('/v1/snapshots', { source_sandbox_id: id, name: 'Early' }, { expect: 201 });
+    await eventually(async () => (await threads()).every(({ status }) => status === 'idle'));
+    await button(page, 'New thread').click();
+    await box.fill('not sent yet');
+    await openPane(page, 'Versions');
+    await button(page, 'Restore Early').click();
+    await button(page.getByRole('dialog'), 'Restore').click();
+    await page.getByText('Restored Early.').waitFor();
+    [{ id }] = (await admin.get('/v1/sandboxes')).body.sandboxes;
+    await page.waitForURL(`/sandboxes/${id}/versions`);
+    await eventually(async () => assert.equal(await box.inputValue(), 'not sent yet'));
+  });
+
+  await t.test('what needs an app offers to make one', async () => {
+    await page.getByRole('tab', { name: 'Releases' }).click();
+    await page.getByText('Only an app has releases and domains').waitFor();
+    await openPane(page, 'Config');
+    await page.getByText('Only an app has environment variables').waitFor();
+    await look(page, 'bare-config');
+    await button(page, 'Publish').click();
+    await look(page, 'bare-publish');
+    await button(page.getByRole('dialog'), 'Make it an app').click();
+    await page.getByRole('dialog').getByLabel('Name').fill('Grown up');
+    await page.keyboard.press('Enter');
+    await page.getByRole('heading', { name: 'Grown up' }).waitFor();
+    await page.getByText('No variables yet').waitFor();
+    assert.equal(await box.inputValue(), 'not sent yet');
+    await page.getByRole('link', { name: 'All apps' }).click();
+    await eventually(async () => assert.deepEqual(await page.getByRole('main').getByRole('listitem').getByRole('link').allInnerTexts(), ['Grown up']));
   });
 });
 
@@ -341,12 +429,14 @@ test('the home page', async (t) => {
     await page.getByText('What should change?').waitFor();
   });
 
-  await t.test('a login that ends leads back to the form, and `next` leads nowhere else', async () => {
-    await admin.delete(`/v1/auth/logins/${login.id}`, { expect: 204 });
-    await page.getByRole('heading', { name: 'Log in to sandboxd' }).waitFor();
+  await t.test("the next user to log in gets nothing of the last one's, and `next` leads nowhere else", async () => {
     await page.goto('/?next=//internet.test/');
-    await logIn(page, login.name);
+    await page.getByLabel('Prompt', { exact: true }).fill('a private idea');
+    await admin.delete(`/v1/auth/logins/${login.id}`, { expect: 204 });
+    await page.getByText('Your login has ended').waitFor();
+    await logIn(page, (await createLogin(login.name.tenant)).name);
     await page.getByRole('heading', { name: 'What do you want to build?' }).waitFor();
+    assert.equal(await page.getByLabel('Prompt', { exact: true }).inputValue(), '');
   });
 });
 

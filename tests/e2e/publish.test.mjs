@@ -1,9 +1,8 @@
 import assert from 'node:assert/strict';
-import { spawn } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { describe, test } from 'node:test';
 import {
-  api, createApp, createTenant, eventually, otherTenant, preview, restartStack, sh, startApp, timeline,
+  api, createApp, createTenant, eventually, otherTenant, preview, proveDomain, restartStack, sh, startApp, timeline,
 } from '../lib/index.mjs';
 import { publish, statuses, underLoad, visit } from './publish/fixture.mjs';
 
@@ -154,11 +153,7 @@ describe('publishing', { concurrency: 2 }, () => {
     await api.post(`${app.path}${path}/verify`, {}, { expect: 409 });
     assert.equal((await visit(domain.url, '/', process.env.EDGE_BUILTIN)).status, 404);
 
-    const dns = spawn('dnsmasq', [
-      '--keep-in-foreground', '--conf-file=/dev/null', '--pid-file=', '--no-resolv', '--bind-interfaces', '--port=5353',
-      `--listen-address=${process.env.HOST_PUBLIC_ADDRESS}`, `--txt-record=${domain.txt_name},${domain.txt_value}`,
-    ]);
-    t.after(() => dns.kill());
+    await proveDomain(t, domain);
     await eventually(() => api.post(`${app.path}${path}/verify`, {}, { expect: 200 }));
     await otherTenant.post(`${rival.path}${path}/verify`, {}, { expect: 409 });
     await eventually(async () => assert.equal((await visit(domain.url)).text, 'one'));

@@ -1,6 +1,9 @@
 // Apps for tests.
+import { spawn } from 'node:child_process';
+import { Resolver } from 'node:dns/promises';
 import { after } from 'node:test';
 import { api } from './api.mjs';
+import { eventually } from './eventually.mjs';
 
 const leftovers = [];
 after(() => Promise.all(leftovers.map((remove) => remove())));
@@ -22,4 +25,17 @@ export async function startApp(app, fields = {}, owner = api) {
 /** The types of the app's latest events, oldest first. */
 export async function timeline(app, owner = api) {
   return (await owner.get(`${app.path}/events?limit=200`, { expect: 200 })).body.events.map(({ type }) => type).reverse();
+}
+
+/** Serves the TXT record of a domain under owned.test until the test ends. */
+export async function proveDomain(t, { txt_name, txt_value }) {
+  const address = process.env.HOST_PUBLIC_ADDRESS;
+  const dns = spawn('dnsmasq', [
+    '--keep-in-foreground', '--conf-file=/dev/null', '--pid-file=', '--no-resolv', '--bind-interfaces', '--port=5353',
+    `--listen-address=${address}`, `--txt-record=${txt_name},${txt_value}`,
+  ]);
+  t.after(() => dns.kill());
+  const resolver = new Resolver();
+  resolver.setServers([`${address}:5353`]);
+  await eventually(() => resolver.resolveTxt(txt_name));
 }

@@ -25,7 +25,7 @@ export async function openConsole(t, { path = '/', login, viewport = DESKTOP, ..
   const page = await openPage(t, { baseURL: CONSOLE, viewport, reducedMotion: 'reduce', storageState: storageState ?? undefined, ...options });
   const faults = [];
   // Errors of a preview's frame are told here too, and are the app's own.
-  page.on('pageerror', (error) => error.stack?.includes(CONSOLE) && faults.push(error.stack));
+  page.on('pageerror', (error) => error.stack?.includes(options.baseURL ?? CONSOLE) && faults.push(error.stack));
   page.on('console', (message) => {
     const own = !message.location().url.includes('.preview.');
     if (own && /Content.Security.Policy/i.test(message.text())) faults.push(message.text());
@@ -34,6 +34,8 @@ export async function openConsole(t, { path = '/', login, viewport = DESKTOP, ..
   await page.goto(path);
   return page;
 }
+
+export const openPane = (page, name) => page.getByRole('navigation', { name: 'Workspace' }).getByRole('link', { name, exact: true }).click();
 
 /** Fails on what axe finds serious or critical, outside the frames of previews. */
 export async function assertAccessible(page, name = page.url()) {
@@ -75,4 +77,28 @@ export async function look(page, name) {
     const excess = await page.evaluate(() => document.documentElement.scrollWidth - innerWidth);
     assert.ok(excess <= 0, `${name} is ${excess}px wider than the window`);
   }, { timeout: 10_000 });
+}
+
+/** Hands the console's service worker a push message, and resolves with the notification's title, body and data. */
+export async function pushTo(page, message) {
+  const devtools = await page.context().newCDPSession(page);
+  const registered = new Promise((resolve) => devtools.on('ServiceWorker.workerRegistrationUpdated', resolve));
+  await devtools.send('ServiceWorker.enable');
+  const [{ registrationId }] = (await registered).registrations;
+  return eventually(async () => {
+    await devtools.send('ServiceWorker.deliverPushMessage', { origin: CONSOLE, registrationId, data: JSON.stringify(message) });
+    const all = await page.evaluate(async () =>
+      (await (await navigator.serviceWorker.ready).getNotifications()).map(({ title, body, data }) => [title, body, data]));
+    return all[0] ?? false;
+  });
+}
+
+/** A headless browser has no notification to point at, so the worker is sent the event. */
+export async function clickNotification(page) {
+  await page.context().serviceWorkers()[0].evaluate(async () => {
+    const [notification] = await self.registration.getNotifications();
+    // Only the browser's own events may be extended, or lead to a change of focus.
+    const waitUntil = (work) => work.catch(() => undefined);
+    self.dispatchEvent(Object.assign(new self.NotificationEvent('notificationclick', { notification }), { waitUntil }));
+  });
 }

@@ -2,6 +2,7 @@ import clsx from 'clsx';
 import { Box, Camera, GitBranch, Globe, History, KeyRound, Rocket, Sparkles, type LucideIcon } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { api, refresh, useFeed, type Schemas } from '../api';
+import { NeedsApp } from '../apps/adopt';
 import { Empty, Loaded, sentence } from '../ui';
 import { useBatch } from '../ui/batch';
 import { Ago, Column, MoreButton } from '../ui/list';
@@ -47,8 +48,7 @@ function Entry({ event }: { event: Schemas['Event'] }): ReactNode {
   );
 }
 
-export function Timeline(): ReactNode {
-  const { id } = useWorkspace().app;
+function Events({ id }: { id: string }): ReactNode {
   const pages = api.useInfiniteQuery(
     'get',
     EVENTS,
@@ -81,4 +81,9 @@ export function Timeline(): ReactNode {
       }}
     </Loaded>
   );
+}
+
+export function Timeline(): ReactNode {
+  const { app } = useWorkspace();
+  return app.bare ? <NeedsApp app={app} icon={History} title="Only an app has a timeline" /> : <Events id={app.id} />;
 }

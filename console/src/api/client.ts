@@ -7,9 +7,11 @@ export { ApiError, data, type Schemas } from '@sandboxd/client';
 export const LOGIN_KEY = 'sandboxd.login';
 const TENANT_KEY = 'sandboxd.tenant';
 
-/** The tenant that the operator acts for in this tab, if not their own. */
+const acting = sessionStorage.getItem(TENANT_KEY);
+
+/** The tenant that the operator acts for on this page, if not their own. */
 export function actingTenant(): string | null {
-  return sessionStorage.getItem(TENANT_KEY);
+  return acting;
 }
 
 /** Loads the home page afresh, so that nothing of the last tenant stays on screen. */

@@ -14,3 +14,8 @@ export function useCaller(): Schemas['Caller'] {
 export function useCan(scope: Schemas['Scope']): boolean {
   return SCOPES.indexOf(useCaller().scope) >= SCOPES.indexOf(scope);
 }
+
+/** What tells one person at this browser from the next. */
+export function ownerOf(caller: Schemas['Caller']): string {
+  return caller.user_id ?? caller.kind;
+}

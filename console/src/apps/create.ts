@@ -33,6 +33,6 @@ export async function createApp(
     await client.DELETE('/v1/apps/{id}', byId(id));
     throw error;
   }
-  await reloadApp(id);
+  await reloadApp(`/apps/${id}`);
   return id;
 }

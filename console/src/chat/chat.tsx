@@ -1,12 +1,12 @@
 import { Plus, Sparkles } from 'lucide-react';
-import type { ReactNode } from 'react';
+import { useEffect, type ReactNode } from 'react';
 import { api, byId, useFeed } from '../api';
-import { Empty, IconButton, Loaded, Tabs } from '../ui';
+import { Empty, IconButton, Loaded, Tabs, toast } from '../ui';
 import { useWorkspace } from '../workspace/context';
 import { AgentPicker, useChoices } from './choices';
 import { Composer } from './composer';
 import { Conversation } from './conversation';
-import type { Draft } from './draft';
+import { movePrompt, type Draft } from './draft';
 import { refreshChat, startThread } from './send';
 import { NEW_THREAD, ThreadLabel, ThreadMenu, THREADS } from './threads';
 
@@ -35,8 +35,15 @@ function NewThread({ onStarted }: { onStarted: (id: string) => void }): ReactNod
 }
 
 export function Chat({ onShow }: { onShow: (id: string) => void }): ReactNode {
-  const { sandbox, threadId } = useWorkspace();
+  const { app, sandbox, threadId } = useWorkspace();
   const query = api.useQuery('get', THREADS, byId(sandbox.id));
+
+  // A closed thread has no prompt box.
+  useEffect(() => {
+    for (const { id, status } of query.data?.threads ?? []) {
+      if (status === 'ended' && movePrompt(id, app.id)) toast('Your unsent prompt is now under New thread.');
+    }
+  }, [query.data, app.id]);
 
   useFeed(({ type, sandbox_id }) => {
     if (sandbox_id === sandbox.id && /^(task|decision)\./.test(type)) void refreshChat(sandbox.id);

@@ -3,7 +3,7 @@ import { ArrowUp, ImagePlus, X } from 'lucide-react';
 import { useEffect, useLayoutEffect, useRef, type KeyboardEvent, type ReactNode, type SyntheticEvent } from 'react';
 import { useAction } from '../api';
 import { ErrorNote, Form, IconButton, toastError } from '../ui';
-import { attach, IMAGE_TYPES, useDraft, type Draft } from './draft';
+import { attach, IMAGE_TYPES, removeSent, useDraft, type Draft } from './draft';
 
 interface ComposerProps {
   /** Names the draft. */
@@ -26,8 +26,9 @@ export function Composer({ name, placeholder, large, send, children, actions }: 
   const picker = useRef<HTMLInputElement>(null);
   const sending = useAction(
     async () => {
-      await send(store.get());
-      store.set({ text: '', images: [] });
+      const sent = store.get();
+      await send(sent);
+      removeSent(store, sent);
     },
     { quiet: true },
   );
@@ -66,7 +67,7 @@ export function Composer({ name, placeholder, large, send, children, actions }: 
   }
 
   return (
-    <Form onSubmit={() => ready && sending.mutate()} className="flex flex-col gap-2">
+    <Form unguarded onSubmit={() => ready && sending.mutate()} className="flex flex-col gap-2">
       <ErrorNote error={sending.error} />
       <div
         onDragOver={(event) => event.dataTransfer.types.includes('Files') && event.preventDefault()}

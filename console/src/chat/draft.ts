@@ -1,11 +1,12 @@
-/** What has been typed and not sent. The text outlasts a reload, and the images a change of screen. */
-import { createStore, useStore, type Store } from '../ui';
+/** What has been typed and not sent. The text is the same in all tabs and outlasts them. The images outlast a change of screen. */
+import { createStore, guardUnsaved, useStore, type Store } from '../ui';
 
 export const IMAGE_TYPES = ['image/png', 'image/jpeg', 'image/gif', 'image/webp'] as const;
 
 const MIB = 1024 * 1024;
 const MOST_IMAGES = 8;
-const LONGEST_KEPT_TEXT = 128 * 1024;
+const PREFIX = 'sandboxd.draft.';
+const OWNER_KEY = 'sandboxd.drafts-of';
 
 export interface Image {
   media_type: (typeof IMAGE_TYPES)[number];
@@ -18,21 +19,85 @@ export interface Draft {
   images: Image[];
 }
 
+const EMPTY: Draft = { text: '', images: [] };
+
+/** By their keys in localStorage. */
 const drafts = new Map<string, Store<Draft>>();
 
+const stored = (key: string): string => localStorage.getItem(key) ?? '';
+const storedKeys = (): string[] => Object.keys(localStorage).filter((key) => key.startsWith(PREFIX));
+
+function store(key: string, text: string): void {
+  try {
+    if (text) localStorage.setItem(key, text);
+    else localStorage.removeItem(key);
+  } catch {
+    // The storage is full. The guard below sees that the text is not in it.
+  }
+}
+
+guardUnsaved(() => [...drafts].some(([key, { get }]) => get().images.length > 0 || get().text !== stored(key)));
+
+/** Another tab's text is not written back, which could undo what that has typed since. */
+let echoing = false;
+
+addEventListener('storage', ({ key }) => {
+  const draft = key && drafts.get(key);
+  if (!draft) return;
+  echoing = true;
+  draft.set({ ...draft.get(), text: stored(key) });
+  echoing = false;
+});
+
 export function draftOf(name: string): Store<Draft> {
-  const known = drafts.get(name);
+  const key = PREFIX + name;
+  const known = drafts.get(key);
   if (known) return known;
 
-  const key = `sandboxd.draft.${name}`;
-  const draft = createStore<Draft>({ text: sessionStorage.getItem(key) ?? '', images: [] });
-  draft.subscribe(() => {
-    const { text } = draft.get();
-    if (text && text.length <= LONGEST_KEPT_TEXT) sessionStorage.setItem(key, text);
-    else sessionStorage.removeItem(key);
-  });
-  drafts.set(name, draft);
+  const draft = createStore<Draft>({ text: stored(key), images: [] });
+  draft.subscribe(() => echoing || store(key, draft.get().text));
+  drafts.set(key, draft);
   return draft;
+}
+
+export function hasPrompts(): boolean {
+  return storedKeys().length > 0;
+}
+
+export function erasePrompts(): void {
+  drafts.forEach((draft) => draft.set(EMPTY));
+  storedKeys().forEach((key) => localStorage.removeItem(key));
+}
+
+/** One user's prompts are not for whoever logs in next. */
+export function claimPrompts(owner: string): void {
+  if (stored(OWNER_KEY) !== owner) erasePrompts();
+  store(OWNER_KEY, owner);
+}
+
+/** Adds to a draft, after what is there. */
+export function addToPrompt(name: string, { text, images }: Draft): void {
+  const draft = draftOf(name);
+  const before = draft.get();
+  draft.set({ text: [before.text, text].filter(Boolean).join('\n\n'), images: [...before.images, ...images] });
+}
+
+/** Says whether there was anything to move. */
+export function movePrompt(from: string, to: string): boolean {
+  const draft = draftOf(from).get();
+  if (!draft.text && draft.images.length === 0) return false;
+  addToPrompt(to, draft);
+  draftOf(from).set(EMPTY);
+  return true;
+}
+
+/** Takes out what was sent, and leaves what has been added since. */
+export function removeSent(draft: Store<Draft>, sent: Draft): void {
+  const { text, images } = draft.get();
+  draft.set({
+    text: text.startsWith(sent.text) ? text.slice(sent.text.length).trimStart() : text,
+    images: images.filter((image) => !sent.images.includes(image)),
+  });
 }
 
 export function useDraft(name: string): [Draft, Store<Draft>] {

@@ -4,7 +4,7 @@ import { useSearchParams } from 'wouter';
 import { api, byId, client, data, useAction, type Schemas } from '../api';
 import { confirm, IconButton, Menu, MenuItem, MenuLabel, MenuSeparator, RenameDialog } from '../ui';
 import { useWorkspace } from '../workspace/context';
-import { refreshChat } from './send';
+import { refreshChat, useAgents } from './send';
 
 export type Thread = Schemas['Thread'];
 
@@ -13,14 +13,21 @@ export const THREADS = '/v1/sandboxes/{id}/threads';
 export const NEW_THREAD = 'new';
 const MOST_CLOSED = 20;
 
-export function titleOf(thread: Thread): string {
-  return thread.title ?? 'Thread';
+/** A thread made through the API may have no title. */
+function useTitleOf(): (thread: Thread) => string {
+  const agents = useAgents();
+  return ({ title, agent }) => title ?? `${agents?.find(({ id }) => id === agent)?.label ?? agent} thread`;
+}
+
+export function shownThreadKey(appId: string): string {
+  return `sandboxd.thread.${appId}`;
 }
 
 /** The thread in the URL, or else the one last shown in this tab, or else the newest. */
 export function useShownThread(appId: string, sandboxId: string): [string | undefined, (id: string) => void] {
-  const key = `sandboxd.thread.${appId}`;
-  const asked = useSearchParams()[0].get('thread');
+  const key = shownThreadKey(appId);
+  const [params, setParams] = useSearchParams();
+  const asked = params.get('thread');
   const [chosen, setChosen] = useState(asked ?? sessionStorage.getItem(key));
   const { data, isFetchedAfterMount, isStale } = api.useQuery('get', THREADS, byId(sandboxId));
   const show = useCallback(
@@ -31,9 +38,16 @@ export function useShownThread(appId: string, sandboxId: string): [string | unde
     [key],
   );
 
+  // Left in the URL, it would come back at a reload, and the next link to the same thread would change nothing.
   useEffect(() => {
-    if (asked) show(asked);
-  }, [asked, show]);
+    if (!asked) return;
+    show(asked);
+    void refreshChat(sandboxId);
+    setParams(
+      [...params].filter(([name]) => name !== 'thread'),
+      { replace: true },
+    );
+  }, [asked, show, sandboxId, params, setParams]);
 
   if (!chosen && data && (isFetchedAfterMount || !isStale)) {
     setChosen(data.threads.find(({ status }) => status !== 'ended')?.id ?? NEW_THREAD);
@@ -42,6 +56,7 @@ export function useShownThread(appId: string, sandboxId: string): [string | unde
 }
 
 export function ThreadLabel({ thread }: { thread: Thread }): ReactNode {
+  const titleOf = useTitleOf();
   return (
     <>
       {thread.status === 'working' && (
@@ -63,6 +78,7 @@ interface ThreadMenuProps {
 
 export function ThreadMenu({ thread, threads, onShow }: ThreadMenuProps): ReactNode {
   const { id } = useWorkspace().sandbox;
+  const titleOf = useTitleOf();
   const [renaming, setRenaming] = useState(false);
   const closed = threads.filter(({ status, task_count }) => status === 'ended' && task_count > 0).slice(0, MOST_CLOSED);
   const open = thread?.status === 'ended' ? undefined : thread;

@@ -4,7 +4,7 @@ import type { Schemas } from '../api';
 import { ErrorNote, plural } from '../ui';
 import { Blocks, Message } from './blocks';
 import { DecisionCard } from './decision';
-import { draftOf } from './draft';
+import { addToPrompt } from './draft';
 import { Failure, Outcome } from './outcome';
 import { refreshChat } from './send';
 import { useTranscript } from './transcript';
@@ -39,8 +39,7 @@ export const Turn = memo(function Turn({ sandboxId, task, laterTurns, isLast }: 
   }, [endedUnnoticed, sandboxId]);
 
   function reuse(): void {
-    const draft = draftOf(task.thread_id);
-    draft.set({ ...draft.get(), text: [draft.get().text, task.prompt].filter(Boolean).join('\n\n') });
+    addToPrompt(task.thread_id, { text: task.prompt ?? '', images: [] });
   }
 
   return (

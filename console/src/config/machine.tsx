@@ -52,7 +52,11 @@ export function Machine(): ReactNode {
     <>
       <AgentSetChoice id={id} />
       <Section title="Limits" hint="They apply at once, with no restart.">
-        <Form key={id} className="card flex flex-col gap-4 p-4" onSubmit={(values) => save.mutate(values)}>
+        <Form
+          key={JSON.stringify([limits, idle_policy])}
+          className="card flex flex-col gap-4 p-4"
+          onSubmit={(values) => save.mutate(values)}
+        >
           <div className="grid gap-3 sm:grid-cols-3">
             {LIMITS.map(([name, label]) => (
               <Field key={name} label={label}>

@@ -1,13 +1,26 @@
-import { Download, Ellipsis, FileArchive, FilePlus, FolderPlus, Pencil, Trash2, Upload } from 'lucide-react';
+import { Download, Ellipsis, FileArchive, FilePlus, FolderPlus, FolderUp, Pencil, Trash2, Upload } from 'lucide-react';
 import { useRef, useState, type ReactNode } from 'react';
 import { client, useAction } from '../api';
-import { confirm, Field, IconButton, Input, Menu, MenuItem, MenuLabel, MenuSeparator, plural, toast } from '../ui';
+import {
+  confirm,
+  Field,
+  IconButton,
+  Input,
+  Menu,
+  MenuItem,
+  MenuLabel,
+  MenuSeparator,
+  plural,
+  Progress,
+  toast,
+} from '../ui';
 import { download } from '../ui/download';
 import { FormDialog, LITERAL } from '../ui/form-dialog';
 import { useWorkspace } from '../workspace/context';
 import { isConflict, writeFile } from './content';
 import { draftKey, moveDrafts } from './drafts';
 import { parentOf, type Entry } from './model';
+import { uploadFiles } from './upload';
 import { FILES } from './watch';
 
 const TITLES = { file: 'New file', folder: 'New folder', rename: 'Rename or move' };
@@ -19,9 +32,9 @@ interface ActionsProps {
   onMoved: (from: string, to?: string) => void;
 }
 
-async function createFile(id: string, path: string, body: BodyInit): Promise<void> {
+async function createFile(id: string, path: string): Promise<void> {
   try {
-    await writeFile(id, path, body, '');
+    await writeFile(id, path, '', '');
   } catch (error) {
     throw isConflict(error) ? new Error(`${path} already exists. Rename or delete it first`) : error;
   }
@@ -31,13 +44,14 @@ export function FileActions({ selected, onCreated, onMoved }: ActionsProps): Rea
   const { app, sandbox } = useWorkspace();
   const { id } = sandbox;
   const [asking, setAsking] = useState<keyof typeof TITLES>();
+  const [share, setShare] = useState(0);
   const picker = useRef<HTMLInputElement>(null);
   const folder = selected?.folder ? selected.path : parentOf(selected?.path ?? '');
   const prefix = folder && `${folder}/`;
 
   async function submit(path: string): Promise<void> {
     if (asking === 'file') {
-      await createFile(id, path, '');
+      await createFile(id, path);
       onCreated(path);
     } else if (asking === 'folder') {
       await client.POST(`${FILES}/mkdir`, { params: { path: { id }, query: { path } } });
@@ -50,8 +64,8 @@ export function FileActions({ selected, onCreated, onMoved }: ActionsProps): Rea
 
   const upload = useAction(
     async (files: File[]) => {
-      for (const file of files) await createFile(id, prefix + file.name, file);
-      toast(`Uploaded ${plural(files.length, 'file')}.`);
+      setShare(0);
+      toast(`Uploaded ${plural(await uploadFiles(id, prefix, files, setShare), 'file')}.`);
     },
     { refresh: [FILES] },
   );
@@ -67,6 +81,12 @@ export function FileActions({ selected, onCreated, onMoved }: ActionsProps): Rea
     { refresh: [FILES] },
   );
 
+  function pick(wholeFolder: boolean): void {
+    if (!picker.current) return;
+    picker.current.webkitdirectory = wholeFolder;
+    picker.current.click();
+  }
+
   function save(entry?: Entry): void {
     const route = entry && !entry.folder ? 'files/download' : 'export';
     download(client.link(`/v1/sandboxes/${id}/${route}`, { path: entry?.path }));
@@ -81,8 +101,11 @@ export function FileActions({ selected, onCreated, onMoved }: ActionsProps): Rea
         <MenuItem icon={FolderPlus} onSelect={() => setAsking('folder')}>
           New folder
         </MenuItem>
-        <MenuItem icon={Upload} onSelect={() => picker.current?.click()}>
+        <MenuItem icon={Upload} onSelect={() => pick(false)}>
           Upload files
+        </MenuItem>
+        <MenuItem icon={FolderUp} onSelect={() => pick(true)}>
+          Upload a folder
         </MenuItem>
         <MenuItem icon={FileArchive} onSelect={() => save()}>
           Download all as zip
@@ -103,13 +126,16 @@ export function FileActions({ selected, onCreated, onMoved }: ActionsProps): Rea
           </>
         )}
       </Menu>
+      {upload.isPending && (
+        <Progress label="Uploading" value={share || undefined} className="absolute inset-x-0 bottom-0 h-0.5!" />
+      )}
       <input
         ref={picker}
         type="file"
         multiple
         hidden
         onChange={({ target }) => {
-          upload.mutate([...(target.files ?? [])]);
+          if (target.files?.length) upload.mutate([...target.files]);
           target.value = '';
         }}
       />

@@ -1,4 +1,4 @@
-import { createStore } from '../ui';
+import { createStore, guardUnsaved } from '../ui';
 
 export interface Draft {
   text: string;
@@ -30,6 +30,4 @@ export function moveDrafts(from: string, to?: string): void {
   }
 }
 
-addEventListener('beforeunload', (event) => {
-  if (drafts.get().size) event.preventDefault();
-});
+guardUnsaved(() => drafts.get().size > 0);

@@ -21,6 +21,11 @@ export default function Files(): ReactNode {
   const [search, setSearch] = useState('');
   const [picked, setPicked] = useState<Entry>();
   const unsaved = useStore(drafts);
+  // The tree may not show them: their folder is closed, or they were deleted meanwhile.
+  const prefix = draftKey(app.id, '');
+  const elsewhere = [...unsaved.keys()]
+    .filter((key) => key.startsWith(prefix) && key !== prefix + path)
+    .map((key) => key.slice(prefix.length));
   const listing = api.useQuery('get', FILES, { params: { path: { id: sandbox.id }, query: { recursive: true } } });
   const { data: git } = api.useQuery('get', `${GIT}/status`, byId(sandbox.id));
   const changes = useMemo(() => [...(git?.files ?? []), ...(git?.runtime_files ?? [])], [git]);
@@ -39,7 +44,7 @@ export default function Files(): ReactNode {
   return (
     <div className="flex min-h-0 grow">
       <div className={clsx('flex w-full shrink-0 flex-col md:w-60 md:border-r', path && 'max-md:hidden')}>
-        <div className="flex h-11 shrink-0 items-center gap-1 border-b px-1.5">
+        <div className="relative flex h-11 shrink-0 items-center gap-1 border-b px-1.5">
           <Input
             type="search"
             aria-label="Search files"
@@ -55,6 +60,21 @@ export default function Files(): ReactNode {
             onMoved={onMoved}
           />
         </div>
+        {elsewhere.length > 0 && (
+          <div role="group" aria-label="Unsaved files" className="max-h-32 shrink-0 overflow-y-auto border-b p-1.5">
+            <p className="px-1.5 pb-0.5 text-xs text-muted">Not saved yet</p>
+            {elsewhere.map((other) => (
+              <button
+                key={other}
+                type="button"
+                className="block h-7 w-full truncate rounded-md px-1.5 text-left text-[13px] hover:bg-subtle"
+                onClick={() => open(other)}
+              >
+                {other}
+              </button>
+            ))}
+          </div>
+        )}
         <Loaded query={listing}>
           {({ entries }) => {
             if (!entries) {

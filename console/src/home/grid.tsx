@@ -1,4 +1,4 @@
-import { Ellipsis, LayoutGrid, Search } from 'lucide-react';
+import { Box, Ellipsis, LayoutGrid, Search } from 'lucide-react';
 import { memo, useDeferredValue, useEffect, useRef, useState, type ReactNode } from 'react';
 import { Link } from 'wouter';
 import { client } from '../api';
@@ -32,7 +32,7 @@ function Picture({ app }: { app: App }): ReactNode {
       style={{ background: `linear-gradient(135deg, ${tint(0)}, ${tint(70)})` }}
       className="grid size-full place-items-center text-4xl font-semibold text-ink/60 uppercase"
     >
-      {[...app.name][0]}
+      {app.bare ? <Box className="size-9" /> : [...app.name][0]}
     </div>
   );
 }
@@ -43,6 +43,7 @@ const Card = memo(function Card({ app }: { app: App }): ReactNode {
     formatAgo(sandbox?.last_active_at ?? app.updated_at),
     sandbox?.disk?.measured_at && formatBytes(sandbox.disk.total_bytes),
     app.url && 'published',
+    app.bare && (sandbox?.mounts ? 'host folder' : 'no app'),
   ];
   return (
     <li className="group relative min-w-0">
@@ -52,7 +53,7 @@ const Card = memo(function Card({ app }: { app: App }): ReactNode {
       <div className="mt-2.5 flex items-center gap-1.5 pl-0.5">
         <div className="min-w-0 grow">
           <Link
-            href={`/apps/${app.id}`}
+            href={app.path}
             className="block truncate font-medium outline-none after:absolute after:-inset-1.5 after:rounded-2xl after:outline-accent focus-visible:after:outline-2"
           >
             {app.name}

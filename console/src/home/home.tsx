@@ -5,7 +5,7 @@ import { api, useCan } from '../api';
 import { createApp, nameFrom } from '../apps/create';
 import { AgentPicker, Picker, useChoices } from '../chat/choices';
 import { Composer } from '../chat/composer';
-import { draftOf, type Draft } from '../chat/draft';
+import { useDraft, type Draft } from '../chat/draft';
 import { canRun, startThread } from '../chat/send';
 import { Button, Loaded, MenuChoice, Progress } from '../ui';
 import { ConnectModel } from './connect';
@@ -26,15 +26,17 @@ function Start(): ReactNode {
   const [preset, setPreset] = useState('react-vite');
   const [starting, setStarting] = useState(false);
   const [importing, setImporting] = useState(false);
+  const [{ text: typed }, draft] = useDraft(DRAFT);
+  const ownWords = typed.trim() !== '' && !Object.values(IDEAS).includes(typed);
   const presets = api.useQuery('get', '/v1/presets').data?.presets ?? [];
 
   // The workspace is what comes next.
-  useEffect(() => draftOf(DRAFT).subscribe(() => void import('../workspace/workspace').catch(() => undefined)), []);
+  useEffect(() => draft.subscribe(() => void import('../workspace/workspace').catch(() => undefined)), [draft]);
 
-  async function start(draft: Draft): Promise<void> {
+  async function start(prompt: Draft): Promise<void> {
     setStarting(true);
-    const fields = { name: nameFrom(draft.text), runtime_preset: preset };
-    const id = await createApp(fields, (sandboxId) => startThread(sandboxId, choices, draft)).finally(() =>
+    const fields = { name: nameFrom(prompt.text), runtime_preset: preset };
+    const id = await createApp(fields, (sandboxId) => startThread(sandboxId, choices, prompt)).finally(() =>
       setStarting(false),
     );
     navigate(`/apps/${id}`);
@@ -63,7 +65,8 @@ function Start(): ReactNode {
                 key={label}
                 size="sm"
                 className="rounded-full! px-3"
-                onClick={() => draftOf(DRAFT).set({ ...draftOf(DRAFT).get(), text })}
+                disabled={ownWords}
+                onClick={() => draft.set({ ...draft.get(), text })}
               >
                 {label}
               </Button>

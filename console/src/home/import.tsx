@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { useLocation } from 'wouter';
+import { navigate } from 'wouter/use-browser-location';
 import { api, useAction } from '../api';
 import { createApp } from '../apps/create';
 import { Button, Dialog, DialogActions, ErrorNote, Field, Form, Input, Progress, Select, type FormValues } from '../ui';
@@ -17,7 +17,6 @@ function importApp({ url = '', branch, credential }: FormValues): Promise<string
 }
 
 export default function ImportDialog({ onClose }: { onClose: () => void }): ReactNode {
-  const [, navigate] = useLocation();
   const credentials = api.useQuery('get', '/v1/git-credentials').data?.credentials ?? [];
   const cloning = useAction(importApp, { onDone: (id) => navigate(`/apps/${id}`), quiet: true });
 

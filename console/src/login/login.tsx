@@ -1,16 +1,16 @@
 import type { ReactNode } from 'react';
-import { actFor, actingTenant, client, queries, useAction } from '../api';
+import { actFor, actingTenant, client, useAction, type Schemas } from '../api';
 import { Button, ErrorNote, Field, Form, Input, type FormValues } from '../ui';
 
-export function Login({ passwordSet }: { passwordSet: boolean }): ReactNode {
+/** `last` is the user whose login ended on this page. */
+export function Login({ passwordSet, last }: { passwordSet: boolean; last?: Schemas['Caller'] }): ReactNode {
   const logIn = useAction(
     async ({ tenant, username, password = '' }: FormValues) => {
       await client.POST('/v1/auth/login', {
         body: { tenant: tenant?.trim() || undefined, username: username?.trim(), password },
       });
-      // Nothing that the last user saw may stay.
-      if (actingTenant()) actFor(null);
-      queries.removeQueries({ predicate: ({ queryKey }) => queryKey[1] !== '/v1/auth/status' });
+      // Whoever was acting for a tenant in this tab may have been someone else.
+      if (actingTenant() && !last) actFor(null);
     },
     { refresh: ['/v1/auth/status'], quiet: true },
   );
@@ -20,23 +20,37 @@ export function Login({ passwordSet }: { passwordSet: boolean }): ReactNode {
       <title>Log in · sandboxd</title>
       <img src="/icon.svg" alt="" className="size-11" />
       <h1 className="mt-5 text-2xl font-semibold tracking-tight">Log in to sandboxd</h1>
-      <p className="mt-1.5 text-muted">Describe an app, and watch it come to life.</p>
+      <p className="mt-1.5 text-center text-muted">
+        {last
+          ? 'Your login has ended. Log in again, and all that you typed is still there.'
+          : 'Describe an app, and watch it come to life.'}
+      </p>
       <Form
+        unguarded
         onSubmit={(values) => logIn.mutate(values)}
         className="card mt-7 flex w-full max-w-sm flex-col gap-4 rounded-2xl p-6 shadow-float"
       >
         <Field label="Username">
-          <Input name="username" autoComplete="username" autoCapitalize="none" required autoFocus />
+          <Input
+            name="username"
+            autoComplete="username"
+            autoCapitalize="none"
+            required
+            autoFocus={!last}
+            defaultValue={last?.username}
+          />
         </Field>
         <Field label="Password">
-          <Input name="password" type="password" autoComplete="current-password" required />
+          <Input name="password" type="password" autoComplete="current-password" required autoFocus={Boolean(last)} />
         </Field>
         <Field label="Tenant" hint="Leave it empty unless you were given one.">
           <Input
             name="tenant"
             placeholder="default"
             autoCapitalize="none"
-            defaultValue={new URLSearchParams(location.search).get('tenant') ?? ''}
+            defaultValue={
+              (!actingTenant() && last?.tenant) || (new URLSearchParams(location.search).get('tenant') ?? '')
+            }
           />
         </Field>
         <ErrorNote error={logIn.error} />
@@ -44,7 +58,7 @@ export function Login({ passwordSet }: { passwordSet: boolean }): ReactNode {
           Log in
         </Button>
       </Form>
-      <p className="mt-6 max-w-sm text-center text-xs leading-5 text-muted">
+      <p hidden={Boolean(last)} className="mt-6 max-w-sm text-center text-xs leading-5 text-muted">
         {passwordSet
           ? 'Is this your server? Its first login is shown by'
           : 'No password is set yet. On the server, run'}

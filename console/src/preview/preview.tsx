@@ -1,4 +1,4 @@
-import { useQuery } from '@tanstack/react-query';
+import { useQuery, type UseMutationResult } from '@tanstack/react-query';
 import { AppWindow, CircleAlert, ExternalLink, Monitor, RotateCw, Smartphone, Tablet } from 'lucide-react';
 import { useRef, useState, type ReactNode } from 'react';
 import { byId, client, data, useAction, useFeed, type Schemas } from '../api';
@@ -33,6 +33,12 @@ async function entryUrl(sandbox: Sandbox, port: number, path: string): Promise<s
   return url + (fragment ?? '');
 }
 
+/** No event tells of a port that has begun to listen. */
+function useLookForPorts(): UseMutationResult<void, Error, void> {
+  const { app } = useWorkspace();
+  return useAction(() => reloadApp(app.path), { quiet: true });
+}
+
 function PortPicker({ port, onChange }: { port: number; onChange: (port: number) => void }): ReactNode {
   const { app, sandbox } = useWorkspace();
   const ports = [...new Set([port, ...sandbox.ports, ...sandbox.listening_ports])].sort((a, b) => a - b);
@@ -47,12 +53,11 @@ function PortPicker({ port, onChange }: { port: number; onChange: (port: number)
       };
       if (!(await confirm(question))) return;
       await client.PATCH('/v1/sandboxes/{id}', { ...byId(sandbox.id), body: { ports: [...sandbox.ports, chosen] } });
-      await reloadApp(app.id);
+      await reloadApp(app.path);
     }
     onChange(chosen);
   });
-  // No event tells of a port that has begun to listen.
-  const look = useAction(() => reloadApp(app.id), { quiet: true });
+  const look = useLookForPorts();
 
   return (
     <select
@@ -107,6 +112,7 @@ function Frame({ port, path, width }: { port: number; path: string; width?: numb
 
 export function Preview({ hidden }: { hidden: boolean }): ReactNode {
   const { sandbox, openPane } = useWorkspace();
+  const look = useLookForPorts();
   const [chosenPort, setPort] = useState<number>();
   const [path, setPath] = useState('/');
   const [width, setWidth] = useState<number>();
@@ -141,6 +147,7 @@ export function Preview({ hidden }: { hidden: boolean }): ReactNode {
           ))}
         </div>
         <Form
+          unguarded
           onSubmit={({ address = '' }) => {
             setPath(pathFrom(address));
             reloadPreview();
@@ -177,7 +184,19 @@ export function Preview({ hidden }: { hidden: boolean }): ReactNode {
           </Button>
         </div>
       )}
-      {origin ? (
+      {sandbox.mounts && !sandbox.listening_ports.includes(port) ? (
+        <Empty
+          icon={AppWindow}
+          title={`Nothing listens on port ${port}`}
+          action={
+            <Button busy={look.isPending} onClick={() => look.mutate()}>
+              Look again
+            </Button>
+          }
+        >
+          Start a server with <code>sbx run</code>, or pick another port above.
+        </Empty>
+      ) : origin ? (
         <Frame port={port} path={path} width={width} />
       ) : (
         <Empty icon={AppWindow} title="Nothing to preview yet">

@@ -1,5 +1,5 @@
-import { Link2, Share2, Trash2 } from 'lucide-react';
-import { useState, type ReactNode } from 'react';
+import { Link2, Trash2 } from 'lucide-react';
+import type { ReactNode } from 'react';
 import { api, byId, client, useAction, type Schemas } from '../api';
 import { reloadApp } from '../apps/queries';
 import {
@@ -94,41 +94,33 @@ function Links({ sandbox }: { sandbox: Schemas['Sandbox'] }): ReactNode {
   );
 }
 
-export function ShareButton(): ReactNode {
+export default function ShareDialog({ onClose }: { onClose: () => void }): ReactNode {
   const { app, sandbox } = useWorkspace();
-  const [open, setOpen] = useState(false);
   const setVisibility = useAction(async (visibility: typeof sandbox.visibility) => {
     await client.PATCH('/v1/sandboxes/{id}', { ...byId(sandbox.id), body: { visibility } });
-    await reloadApp(app.id);
+    await reloadApp(app.path);
   });
 
   return (
-    <>
-      <Button icon={Share2} className="max-lg:px-2" onClick={() => setOpen(true)}>
-        <span className="max-lg:sr-only">Share</span>
-      </Button>
-      {open && (
-        <Dialog
-          title="Share the preview"
-          description="It shows your changes as they happen. For a version that stays, publish."
-          onClose={() => setOpen(false)}
+    <Dialog
+      title="Share the preview"
+      description="It shows your changes as they happen. For a version that stays, publish."
+      onClose={onClose}
+    >
+      <Field label="Who can see it">
+        <Select
+          value={setVisibility.isPending ? setVisibility.variables : sandbox.visibility}
+          onChange={(event) => setVisibility.mutate(event.target.value as typeof sandbox.visibility)}
         >
-          <Field label="Who can see it">
-            <Select
-              value={setVisibility.isPending ? setVisibility.variables : sandbox.visibility}
-              onChange={(event) => setVisibility.mutate(event.target.value as typeof sandbox.visibility)}
-            >
-              <option value="private">This account, and people with a link</option>
-              <option value="public">Anyone who has its address</option>
-            </Select>
-          </Field>
-          {sandbox.visibility === 'private' ? (
-            <Links sandbox={sandbox} />
-          ) : (
-            <CopyField label="Preview address" text={sandbox.preview.url} />
-          )}
-        </Dialog>
+          <option value="private">This account, and people with a link</option>
+          <option value="public">Anyone who has its address</option>
+        </Select>
+      </Field>
+      {sandbox.visibility === 'private' ? (
+        <Links sandbox={sandbox} />
+      ) : (
+        <CopyField label="Preview address" text={sandbox.preview.url} />
       )}
-    </>
+    </Dialog>
   );
 }

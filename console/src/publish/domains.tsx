@@ -46,8 +46,12 @@ function DomainRow({ domain }: { domain: Schemas['Domain'] }): ReactNode {
           <p className="text-muted">
             Point the domain at this server, and add a TXT record with this name and value. Then press Verify.
           </p>
-          <CopyField label="Name of the TXT record" text={domain.txt_name} />
-          <CopyField label="Value of the TXT record" text={domain.txt_value} />
+          <div className="grid grid-cols-[auto_minmax(0,1fr)] items-center gap-x-3 gap-y-2">
+            <span className="text-xs text-muted">Name</span>
+            <CopyField label="Name of the TXT record" text={domain.txt_name} />
+            <span className="text-xs text-muted">Value</span>
+            <CopyField label="Value of the TXT record" text={domain.txt_value} />
+          </div>
           <ErrorNote error={verify.error} />
         </>
       )}

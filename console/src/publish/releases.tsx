@@ -1,12 +1,10 @@
-import type { UseQueryResult } from '@tanstack/react-query';
 import { Package, Rocket, Undo2 } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { api, byId, client, refresh, useAction, useFeed, type Schemas } from '../api';
+import { byId, client, useAction, type Schemas } from '../api';
 import { Badge, Button, confirm, Empty, Loaded, toast, type Tone } from '../ui';
 import { Ago, Output, Row, Rows, Section } from '../ui/list';
 import { useWorkspace } from '../workspace/context';
-
-const RELEASES = '/v1/apps/{id}/releases';
+import { useReleases } from './queries';
 
 type Release = Schemas['Release'];
 
@@ -17,12 +15,6 @@ const STATES: Record<Release['status'], [string, Tone]> = {
   failed: ['Failed', 'bad'],
   removed: ['Removed', 'neutral'],
 };
-
-export function useReleases(): UseQueryResult<{ releases: Release[] }, unknown> {
-  const { id } = useWorkspace().app;
-  useFeed(({ type, app_id }) => app_id === id && type.startsWith('release.') && void refresh(RELEASES, id));
-  return api.useQuery('get', RELEASES, byId(id));
-}
 
 export function ReleaseLog({ release }: { release: Release }): ReactNode {
   if (!release.log) return null;

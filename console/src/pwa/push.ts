@@ -1,4 +1,4 @@
-import { client, data, type Schemas } from '../api';
+import { client, data, ownerOf, type Schemas } from '../api';
 
 export const SUBSCRIPTIONS = '/v1/push-subscriptions';
 
@@ -6,10 +6,6 @@ export const SUBSCRIPTIONS = '/v1/push-subscriptions';
 const OWNER_KEY = 'sandboxd.notified';
 
 export const pushSupported = 'serviceWorker' in navigator && 'PushManager' in window;
-
-function ownerOf(caller: Schemas['Caller']): string {
-  return caller.user_id ?? caller.kind;
-}
 
 async function pushManager(): Promise<PushManager> {
   return (await navigator.serviceWorker.ready).pushManager;

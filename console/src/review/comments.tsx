@@ -1,42 +1,54 @@
 import { MessageSquare, Send, X } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { api, byId, client, data, useAction, type Schemas } from '../api';
-import { Button, ErrorNote, Form, IconButton, plural, Textarea } from '../ui';
+import { Button, confirmDiscard, ErrorNote, Form, IconButton, plural, Textarea, useStore } from '../ui';
 import { useWorkspace } from '../workspace/context';
+import { endComment, unsent, type Unsent } from './unsent';
 
 const COMMENTS = '/v1/sandboxes/{id}/comments';
 
-export type Comment = Schemas['Comment'];
+type Saved = Schemas['Comment'];
+export type Comment = Saved | Unsent;
 
+/** Those that wait to be sent, and those that are being written. */
 export function useOpenComments(): Comment[] {
-  return api.useQuery('get', COMMENTS, byId(useWorkspace().sandbox.id)).data?.comments ?? [];
+  const { app, sandbox } = useWorkspace();
+  const saved = api.useQuery('get', COMMENTS, byId(sandbox.id)).data?.comments ?? [];
+  return [...saved, ...useStore(unsent).filter(({ appId }) => appId === app.id)];
 }
 
-export function CommentForm({
-  place,
-  onClose,
-}: {
-  place: Omit<Schemas['CommentFields'], 'body'>;
-  onClose: () => void;
-}): ReactNode {
+function Location({ comment }: { comment: Comment }): ReactNode {
+  return <p className="font-mono text-xs text-muted">{[comment.path, comment.line].filter(Boolean).join(':')}</p>;
+}
+
+function CommentForm({ comment, located }: { comment: Unsent; located?: boolean }): ReactNode {
   const { sandbox } = useWorkspace();
-  const add = useAction((body: string) => client.POST(COMMENTS, { ...byId(sandbox.id), body: { ...place, body } }), {
-    refresh: [COMMENTS],
-    onDone: onClose,
-    quiet: true,
-  });
+  const { id, path, line, quote, draft } = comment;
+  const onClose = (): void => endComment(id);
+  const add = useAction(
+    (body: string) => client.POST(COMMENTS, { ...byId(sandbox.id), body: { path, line, quote, body } }),
+    {
+      refresh: [COMMENTS],
+      onDone: onClose,
+      quiet: true,
+    },
+  );
   return (
-    <Form className="flex flex-col gap-2 p-2 font-sans" onSubmit={({ body = '' }) => add.mutate(body)}>
+    <Form unguarded className="flex flex-col gap-2 p-2 font-sans" onSubmit={({ body = '' }) => add.mutate(body)}>
+      {located && <Location comment={comment} />}
       <Textarea
         name="body"
         aria-label="Comment"
         placeholder="What should the agent change here?"
         rows={2}
         required
-        autoFocus
-        onKeyDown={(event) => {
-          if (event.key === 'Escape') onClose();
+        autoFocus={!draft.body}
+        defaultValue={draft.body}
+        readOnly={add.isPending}
+        onChange={({ target }) => Object.assign(draft, { body: target.value })}
+        onKeyDown={async (event) => {
           if (event.key === 'Enter' && (event.ctrlKey || event.metaKey)) event.currentTarget.form?.requestSubmit();
+          if (event.key === 'Escape' && (!draft.body || (await confirmDiscard()))) onClose();
         }}
       />
       <ErrorNote error={add.error} />
@@ -52,8 +64,7 @@ export function CommentForm({
   );
 }
 
-/** `located` is for a comment that is not shown at its line. */
-export function CommentCard({ comment, located }: { comment: Comment; located?: boolean }): ReactNode {
+function SavedComment({ comment, located }: { comment: Saved; located?: boolean }): ReactNode {
   const { id } = useWorkspace().sandbox;
   const remove = useAction(
     () => client.DELETE(`${COMMENTS}/{comment}`, { params: { path: { id, comment: comment.id } } }),
@@ -63,9 +74,7 @@ export function CommentCard({ comment, located }: { comment: Comment; located?: 
     <div className="m-2 flex items-start gap-2 rounded-lg bg-accent-soft py-1 pr-1 pl-3 font-sans text-sm">
       <MessageSquare className="mt-1.5 text-accent" />
       <div className="min-w-0 grow py-1 whitespace-pre-wrap wrap-anywhere">
-        {located && (
-          <p className="font-mono text-xs text-muted">{[comment.path, comment.line].filter(Boolean).join(':')}</p>
-        )}
+        {located && <Location comment={comment} />}
         {comment.body}
       </div>
       <IconButton icon={X} size="sm" label="Remove comment" busy={remove.isPending} onClick={() => remove.mutate()} />
@@ -73,7 +82,17 @@ export function CommentCard({ comment, located }: { comment: Comment; located?: 
   );
 }
 
-export function SendBar({ comments }: { comments: Comment[] }): ReactNode {
+/** `located` is for a comment that is not shown at its line. */
+export function CommentCard({ comment, located }: { comment: Comment; located?: boolean }): ReactNode {
+  return 'draft' in comment ? (
+    <CommentForm comment={comment} located={located} />
+  ) : (
+    <SavedComment comment={comment} located={located} />
+  );
+}
+
+export function SendBar({ comments: all }: { comments: Comment[] }): ReactNode {
+  const comments = all.filter((comment) => !('draft' in comment));
   const { sandbox, threadId, openThread } = useWorkspace();
   const send = useAction(
     () =>

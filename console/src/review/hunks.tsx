@@ -14,8 +14,10 @@ import {
 } from 'react-diff-view';
 import 'react-diff-view/style/index.css';
 import { Button, plural } from '../ui';
-import { CommentCard, CommentForm, type Comment } from './comments';
+import { useWorkspace } from '../workspace/context';
+import { CommentCard, type Comment } from './comments';
 import './diff.css';
+import { beginComment } from './unsent';
 
 const FIRST_LINES = 1500;
 const MAX_QUOTE_CHARACTERS = 1000;
@@ -47,7 +49,7 @@ function moveFocus(event: KeyboardEvent<HTMLElement>): void {
 }
 
 export function Hunks({ path, text, comments }: HunksProps): ReactNode {
-  const [writing, setWriting] = useState<string>();
+  const { app } = useWorkspace();
   const [whole, setWhole] = useState(false);
   const hunks = useMemo(() => (/^@@ /m.test(text) ? parseDiff(text).flatMap((file) => file.hunks) : []), [text]);
   const changes = hunks.flatMap((hunk) => hunk.changes);
@@ -60,19 +62,11 @@ export function Hunks({ path, text, comments }: HunksProps): ReactNode {
   const widgets: Record<string, ReactNode> = {};
   const unplaced = new Set(comments);
   for (const change of changes) {
-    const key = getChangeKey(change);
     const place = placeOf(change);
     const here = [...unplaced].filter(({ line, quote }) => line === place.line && (quote ?? '') === place.quote);
-    if (!here.length && writing !== key) continue;
+    if (!here.length) continue;
     here.forEach((comment) => unplaced.delete(comment));
-    widgets[key] = (
-      <>
-        {here.map((comment) => (
-          <CommentCard key={comment.id} comment={comment} />
-        ))}
-        {writing === key && <CommentForm place={{ path, ...place }} onClose={() => setWriting(undefined)} />}
-      </>
-    );
+    widgets[getChangeKey(change)] = here.map((comment) => <CommentCard key={comment.id} comment={comment} />);
   }
 
   function renderGutter({ change, side, renderDefault }: GutterOptions): ReactNode {
@@ -87,7 +81,7 @@ export function Hunks({ path, text, comments }: HunksProps): ReactNode {
             ? `Comment on removed line ${change.lineNumber}`
             : `Comment on line ${computeNewLineNumber(change)}`
         }
-        onClick={() => setWriting(getChangeKey(change))}
+        onClick={() => beginComment(app.id, { path, ...placeOf(change) })}
         className="block w-full rounded px-1.5 text-right text-muted -outline-offset-2 hover:bg-accent hover:text-canvas"
       >
         {renderDefault()}

@@ -51,7 +51,7 @@ function NewKey(): ReactNode {
         </Field>
       </FormButton>
       {key && (
-        <Dialog title="Copy your key now" description="It is not shown again." onClose={() => setKey(undefined)}>
+        <Dialog sticky title="Copy your key now" description="It is not shown again." onClose={() => setKey(undefined)}>
           <CopyField label="The new key" text={key} />
           <DialogActions>
             <Button variant="primary" onClick={() => setKey(undefined)}>

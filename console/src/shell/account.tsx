@@ -2,8 +2,21 @@ import { LogOut } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useLocation } from 'wouter';
 import { actFor, client, LOGIN_KEY, useAction, useCaller, useCan } from '../api';
+import { erasePrompts, hasPrompts } from '../chat/draft';
 import { PAGES } from '../screens';
-import { Menu, MenuChoice, MenuItem, MenuLabel, MenuSeparator, theme, useStore, type Theme } from '../ui';
+import {
+  abandonUnsaved,
+  confirm,
+  hasUnsaved,
+  Menu,
+  MenuChoice,
+  MenuItem,
+  MenuLabel,
+  MenuSeparator,
+  theme,
+  useStore,
+  type Theme,
+} from '../ui';
 
 const THEMES: { value: Theme; label: string }[] = [
   { value: 'system', label: 'System' },
@@ -25,10 +38,12 @@ export function AccountMenu(): ReactNode {
   const caller = useCaller();
   const name = caller.username ?? 'operator';
   const logOut = useAction(async () => {
+    const body = 'What you have typed and not sent or saved is erased.';
+    if ((hasUnsaved() || hasPrompts()) && !(await confirm({ title: 'Log out?', body, action: 'Log out' }))) return;
     await client.POST('/v1/auth/logout');
     localStorage.removeItem(LOGIN_KEY);
-    // Unsent prompts are not for whoever logs in next.
-    sessionStorage.clear();
+    erasePrompts();
+    abandonUnsaved();
     actFor(null);
   });
 

@@ -75,7 +75,11 @@ export function Routes(): ReactNode {
             <Home />
           </Page>
         </Route>
-        <Route path="/apps/:id/:pane?">{({ id, pane }) => <Workspace key={id} appId={id} pane={pane} />}</Route>
+        {['apps', 'sandboxes'].map((kind) => (
+          <Route<{ id: string; pane?: string }> key={kind} path={`/${kind}/:id/:pane?`}>
+            {({ id, pane }) => <Workspace key={id} path={`/${kind}/${id.toUpperCase()}`} pane={pane} />}
+          </Route>
+        ))}
         {PAGES.map(({ id, label, component: Content }) => (
           <Route key={id} path={`/${id}`} nest>
             <Page title={label}>

@@ -52,12 +52,15 @@ export type FormValues = Record<string, string | undefined>;
 interface FormProps extends Omit<ComponentProps<'form'>, 'onSubmit'> {
   /** Gets the values of the controls by their `name`. */
   onSubmit: (values: FormValues, form: HTMLFormElement) => void;
+  /** Leaving it asks no question: its text is kept elsewhere, or not worth one. */
+  unguarded?: boolean;
 }
 
-export function Form({ onSubmit, className = 'flex flex-col gap-4', ...rest }: FormProps): ReactNode {
+export function Form({ onSubmit, unguarded, className = 'flex flex-col gap-4', ...rest }: FormProps): ReactNode {
   return (
     <form
       {...rest}
+      data-guarded={unguarded ? undefined : ''}
       className={className}
       onSubmit={(event) => {
         event.preventDefault();

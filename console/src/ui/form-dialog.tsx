@@ -29,7 +29,7 @@ export function FormDialog<Result>(props: FormDialogProps<Result> & { onClose: (
     },
   });
   return (
-    <Dialog title={title} description={description} wide={wide} holdsInput onClose={onClose}>
+    <Dialog title={title} description={description} wide={wide} onClose={onClose}>
       <Form onSubmit={(values) => sending.mutate(values)}>
         {children}
         <ErrorNote error={sending.error} />

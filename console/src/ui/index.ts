@@ -11,3 +11,4 @@ export * from './store';
 export * from './tabs';
 export * from './theme';
 export * from './toast';
+export * from './unsaved';

@@ -37,7 +37,9 @@ export function sentence(text: string): string {
 
 export function errorMessage(error: unknown): string {
   if (error instanceof ApiError) {
-    const advice = ADVICE[error.code] ?? (error.status >= 500 ? 'Try again in a moment.' : '');
+    // A 502 passes on another host's refusal, such as a branch that is not there.
+    const passing = error.status >= 500 && error.status !== 502;
+    const advice = ADVICE[error.code] ?? (passing ? 'Try again in a moment.' : '');
     return `${sentence(error.message)} ${advice}`.trim();
   }
   if (error instanceof TypeError && /fetch|network|load/i.test(error.message)) {

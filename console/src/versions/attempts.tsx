@@ -20,6 +20,7 @@ import {
 import { filled, FormDialog } from '../ui/form-dialog';
 import { dotted, Section } from '../ui/list';
 import { useWorkspace } from '../workspace/context';
+import { moveWorkspace } from '../workspace/move';
 import { AttemptCard } from './attempt';
 
 const SETS = '/v1/sandboxes/{id}/attempts';
@@ -94,12 +95,19 @@ function StartDialog({ onClose }: { onClose: () => void }): ReactNode {
 
 function AttemptSet({ set }: { set: Schemas['AttemptSet'] }): ReactNode {
   const init = { params: { path: { id: set.sandbox_id, set: set.id } } };
+  const { app } = useWorkspace();
   const agents = useAgents();
   const discard = useAction(() => client.DELETE(`${SETS}/{set}`, init), { refresh: [SETS] });
-  const keep = useAction((sandbox_id: string) => client.POST(`${SETS}/{set}/keep`, { ...init, body: { sandbox_id } }), {
-    refresh: ['/v1/apps'],
-    onDone: () => toast('That attempt is now your app.'),
-  });
+  const keep = useAction(
+    async (sandbox_id: string) => {
+      await client.POST(`${SETS}/{set}/keep`, { ...init, body: { sandbox_id } });
+      if (app.bare) moveWorkspace(app, 'sandboxes', sandbox_id);
+    },
+    {
+      refresh: ['/v1/apps'],
+      onDone: () => toast('That attempt is now your app.'),
+    },
+  );
 
   async function askToKeep(name: string, id: string): Promise<void> {
     const body =
@@ -145,10 +153,10 @@ function AttemptSet({ set }: { set: Schemas['AttemptSet'] }): ReactNode {
 }
 
 export function Attempts(): ReactNode {
-  const { app, sandbox } = useWorkspace();
+  const { sandbox } = useWorkspace();
   useFeed(
     ({ type, app_id }) =>
-      app_id === app.id && /^(task\.|sandbox\.deleted)/.test(type) && void refresh(SETS, sandbox.id),
+      app_id === sandbox.app_id && /^(task\.|sandbox\.deleted)/.test(type) && void refresh(SETS, sandbox.id),
   );
   const [starting, setStarting] = useState(false);
   const start = (

@@ -1,6 +1,6 @@
 import { Camera, Download, Ellipsis, GitFork, RotateCcw, Trash2, Undo2, Upload } from 'lucide-react';
 import { useRef, useState, type ReactNode } from 'react';
-import { useLocation } from 'wouter';
+import { navigate } from 'wouter/use-browser-location';
 import { api, byId, client, data, refresh, useAction, useFeed, type Schemas } from '../api';
 import {
   Badge,
@@ -23,8 +23,11 @@ import { download } from '../ui/download';
 import { FormButton, FormDialog, Opener } from '../ui/form-dialog';
 import { Column, dotted, MoreButton, Row, Rows, Section } from '../ui/list';
 import { useWorkspace } from '../workspace/context';
+import { moveWorkspace } from '../workspace/move';
 
-const SNAPSHOTS = '/v1/apps/{id}/snapshots';
+const OF_APP = '/v1/apps/{id}/snapshots';
+const OF_SANDBOX = '/v1/sandboxes/{id}/snapshots';
+const LISTS = [OF_APP, OF_SANDBOX];
 const PART_BYTES = 8 << 20;
 
 type Snapshot = Schemas['Snapshot'];
@@ -36,7 +39,6 @@ function erase(snapshot: string): Promise<unknown> {
 /** From a snapshot or, without one, from the app as it is. */
 function ForkDialog({ snapshot, onClose }: { snapshot?: Snapshot; onClose: () => void }): ReactNode {
   const { app } = useWorkspace();
-  const [, navigate] = useLocation();
   return (
     <FormDialog
       title="Fork into a new app"
@@ -58,13 +60,31 @@ function ForkDialog({ snapshot, onClose }: { snapshot?: Snapshot; onClose: () =>
   );
 }
 
+function ForkSandbox({ id }: { id: string }): ReactNode {
+  const fork = useAction(() => data(client.POST('/v1/sandboxes/{id}/fork', { ...byId(id), body: {} })), {
+    onDone: (copy) => {
+      toast('This is the fork.');
+      navigate(`/sandboxes/${copy.id}`);
+    },
+  });
+  return (
+    <Button icon={GitFork} busy={fork.isPending} onClick={() => fork.mutate()}>
+      Fork
+    </Button>
+  );
+}
+
 function SnapshotRow({ snapshot }: { snapshot: Snapshot }): ReactNode {
   const { app } = useWorkspace();
   const { id, name, kind, status, size_bytes, created_at } = snapshot;
   const [forking, setForking] = useState(false);
-  const remove = useAction(() => erase(id), { refresh: [SNAPSHOTS] });
+  const remove = useAction(() => erase(id), { refresh: LISTS });
   const restore = useAction(
-    () => client.POST('/v1/apps/{id}/restore', { ...byId(app.id), body: { snapshot_id: id } }),
+    async () => {
+      const init = { ...byId(app.id), body: { snapshot_id: id } };
+      if (app.bare) moveWorkspace(app, 'sandboxes', (await data(client.POST('/v1/sandboxes/{id}/restore', init))).id);
+      else await client.POST('/v1/apps/{id}/restore', init);
+    },
     {
       refresh: ['/v1/apps'],
       onDone: () => toast(`Restored ${name}.`),
@@ -102,9 +122,11 @@ function SnapshotRow({ snapshot }: { snapshot: Snapshot }): ReactNode {
             Restore
           </Button>
           <Menu trigger={<IconButton icon={Ellipsis} label={`More for ${name}`} busy={remove.isPending} />}>
-            <MenuItem icon={GitFork} disabled={!ready} onSelect={() => setForking(true)}>
-              Fork into a new app
-            </MenuItem>
+            {!app.bare && (
+              <MenuItem icon={GitFork} disabled={!ready} onSelect={() => setForking(true)}>
+                Fork into a new app
+              </MenuItem>
+            )}
             <MenuItem
               icon={Download}
               disabled={!ready}
@@ -151,7 +173,7 @@ function ImportButton(): ReactNode {
         throw error;
       }
     },
-    { refresh: [SNAPSHOTS] },
+    { refresh: LISTS },
   );
   if (upload.isPending) return <Progress label="Importing" value={share || undefined} className="w-24 self-center" />;
   return (
@@ -172,11 +194,14 @@ function ImportButton(): ReactNode {
 
 export function Snapshots(): ReactNode {
   const { app, sandbox } = useWorkspace();
-  const pages = api.useInfiniteQuery('get', SNAPSHOTS, byId(app.id), {
+  const route = app.bare ? OF_SANDBOX : OF_APP;
+  const pages = api.useInfiniteQuery('get', route, byId(app.id), {
     initialPageParam: '',
     getNextPageParam: (page) => page.next_cursor,
   });
-  useFeed(({ type, app_id }) => app_id === app.id && type.startsWith('snapshot.') && void refresh(SNAPSHOTS, app.id));
+  useFeed(
+    ({ type, app_id }) => app_id === sandbox.app_id && type.startsWith('snapshot.') && void refresh(route, app.id),
+  );
   return (
     <Column>
       <Section
@@ -184,13 +209,21 @@ export function Snapshots(): ReactNode {
         hint="All of the app's files and data at one moment."
         actions={
           <>
-            <ImportButton />
-            <Opener button={{ children: 'Fork', icon: GitFork }}>{(close) => <ForkDialog onClose={close} />}</Opener>
+            {app.bare ? (
+              <ForkSandbox id={app.id} />
+            ) : (
+              <>
+                <ImportButton />
+                <Opener button={{ children: 'Fork', icon: GitFork }}>
+                  {(close) => <ForkDialog onClose={close} />}
+                </Opener>
+              </>
+            )}
             <FormButton
               button={{ children: 'Take snapshot', icon: Camera }}
               title="Take a snapshot"
               action="Take"
-              refresh={[SNAPSHOTS]}
+              refresh={LISTS}
               submit={({ name = '' }) =>
                 client.POST('/v1/snapshots', { body: { source_sandbox_id: sandbox.id, name: name.trim() } })
               }

@@ -1,9 +1,10 @@
 import { createContext, use } from 'react';
 import type { Schemas } from '../api';
+import type { App } from '../apps/queries';
 
 export interface Workspace {
   /** Both follow the server's events. */
-  app: Schemas['App'];
+  app: App;
   sandbox: Schemas['Sandbox'];
   /** The thread that the chat shows, unless it shows a new one. */
   threadId: string | undefined;

@@ -1,55 +1,24 @@
-import clsx from 'clsx';
-import { AppWindow, ChevronDown, MessageSquare, Power } from 'lucide-react';
-import { Suspense, useCallback, useMemo, useState, type ReactNode } from 'react';
+import { ChevronDown, Power } from 'lucide-react';
+import { useCallback, useEffect, useMemo, useState, type ReactNode } from 'react';
 import { Link, useLocation } from 'wouter';
 import { useAction, type Schemas } from '../api';
 import { startSandbox } from '../apps/create';
 import { AppMenu } from '../apps/menu';
-import { reloadApp, useApp, type App } from '../apps/queries';
+import { adopterOf, reloadApp, useApp, type App } from '../apps/queries';
 import { StateBadge } from '../apps/state';
 import { Chat } from '../chat/chat';
 import { refreshChat } from '../chat/send';
 import { useShownThread } from '../chat/threads';
 import { Preview } from '../preview/preview';
-import { ShareButton } from '../preview/share';
-import { PANES, WORKSPACE_ACTIONS } from '../screens';
+import { PANES } from '../screens';
 import { AccountMenu } from '../shell/account';
 import { NotFound } from '../shell/routes';
-import { Boundary, Button, Empty, Loaded, Spinner, TAB_CLASS, usePhone } from '../ui';
+import { Boundary, Button, Empty, Loaded, Spinner, usePhone } from '../ui';
+import { Actions } from './actions';
 import { WorkspaceContext, type Workspace as Context } from './context';
+import { moveWorkspace } from './move';
+import { CHAT, PaneBar, PaneTabs, PREVIEW } from './nav';
 import { Splitter, useChatWidth } from './splitter';
-
-const CHAT = { id: 'chat', label: 'Chat', icon: MessageSquare };
-const PREVIEW = { id: 'preview', label: 'Preview', icon: AppWindow };
-
-function Nav({ appId, shown, phone }: { appId: string; shown: string; phone: boolean }): ReactNode {
-  return (
-    <nav
-      aria-label="Workspace"
-      className={clsx(
-        'flex shrink-0',
-        phone ? 'border-t bg-surface px-1.5 pb-[env(safe-area-inset-bottom)]' : 'gap-0.5',
-      )}
-    >
-      {[...(phone ? [CHAT] : []), PREVIEW, ...PANES].map(({ id, label, icon: Icon }) => (
-        <Link
-          key={id}
-          href={`/apps/${appId}/${id}`}
-          title={label}
-          aria-current={id === shown ? 'page' : undefined}
-          className={
-            phone
-              ? 'flex h-13 min-w-0 flex-auto flex-col items-center justify-center gap-1 text-[10px] font-medium text-muted -outline-offset-2 aria-[current]:text-accent'
-              : TAB_CLASS
-          }
-        >
-          <Icon className={clsx(phone && 'size-4.5')} />
-          <span className={clsx(!phone && (id === shown ? 'max-lg:sr-only' : 'max-[87rem]:sr-only'))}>{label}</span>
-        </Link>
-      ))}
-    </nav>
-  );
-}
 
 function Header({ app, width, children }: { app: App; width?: string; children?: ReactNode }): ReactNode {
   const trigger = (
@@ -93,8 +62,8 @@ function Bench({ app, sandbox, pane = CHAT.id }: { app: App; sandbox: Schemas['S
   if (shown === PREVIEW.id && !previewed) setPreviewed(true);
 
   const openPane = useCallback<Context['openPane']>(
-    (id, query) => navigate(`/apps/${app.id}/${id}${query ? `?${new URLSearchParams(query)}` : ''}`),
-    [app.id, navigate],
+    (id, query) => navigate(`${app.path}/${id}${query ? `?${new URLSearchParams(query)}` : ''}`),
+    [app.path, navigate],
   );
   const context = useMemo<Context>(() => {
     function openThread(id: string): void {
@@ -108,17 +77,8 @@ function Bench({ app, sandbox, pane = CHAT.id }: { app: App; sandbox: Schemas['S
   return (
     <WorkspaceContext value={context}>
       <Header app={app} width={phone ? undefined : width}>
-        {!phone && (
-          <div className="grow">
-            <Nav appId={app.id} shown={shown} phone={false} />
-          </div>
-        )}
-        <ShareButton />
-        {WORKSPACE_ACTIONS.map((Action, index) => (
-          <Suspense key={index}>
-            <Action />
-          </Suspense>
-        ))}
+        {!phone && <PaneTabs shown={shown} />}
+        <Actions />
       </Header>
       <main className="flex min-h-0 grow md:pr-2 md:pb-2">
         <section
@@ -136,6 +96,12 @@ function Bench({ app, sandbox, pane = CHAT.id }: { app: App; sandbox: Schemas['S
           hidden={shown === CHAT.id}
           className="card flex min-w-0 grow basis-0 flex-col overflow-hidden max-md:rounded-none max-md:border-x-0 max-md:border-b-0"
         >
+          {sandbox.mounts && (
+            <p className="shrink-0 border-b bg-subtle px-3 py-2 text-muted wrap-anywhere">
+              This sandbox runs commands for <code className="text-ink">{sandbox.mounts[0]?.path}</code> on the host.
+              The terminal reaches that folder; the chat, Files and Review work in the sandbox's own.
+            </p>
+          )}
           {previewed && <Preview hidden={shown !== PREVIEW.id} />}
           {screen && (
             <Boundary key={screen.id}>
@@ -144,13 +110,13 @@ function Bench({ app, sandbox, pane = CHAT.id }: { app: App; sandbox: Schemas['S
           )}
         </section>
       </main>
-      {phone && <Nav appId={app.id} shown={shown} phone />}
+      {phone && <PaneBar shown={shown} />}
     </WorkspaceContext>
   );
 }
 
 function Unstarted({ app }: { app: App }): ReactNode {
-  const start = useAction(() => startSandbox(app.id).then(() => reloadApp(app.id)));
+  const start = useAction(() => startSandbox(app.id).then(() => reloadApp(app.path)));
   const button = (
     <Button variant="primary" busy={start.isPending} onClick={() => start.mutate()}>
       Start a sandbox
@@ -172,11 +138,17 @@ function Unstarted({ app }: { app: App }): ReactNode {
   );
 }
 
-export default function Workspace({ appId, pane }: { appId: string; pane?: string }): ReactNode {
+export default function Workspace({ path, pane }: { path: string; pane?: string }): ReactNode {
+  const query = useApp(path);
+  useEffect(() => {
+    const adopter = query.data && adopterOf(query.data);
+    if (query.data && adopter) moveWorkspace(query.data, 'apps', adopter);
+  }, [query.data]);
+
   return (
-    <Loaded query={useApp(appId.toUpperCase())}>
+    <Loaded query={query}>
       {(app) => {
-        if (!app) return <NotFound title="There is no such app" />;
+        if (!app) return <NotFound title={`There is no such ${path.startsWith('/apps/') ? 'app' : 'sandbox'}`} />;
         const sandbox = app.current_sandbox;
         return (
           <div className="flex h-0 grow flex-col">
