@@ -75,12 +75,13 @@ static void print_bash(void)
 
 static void print_fish(void)
 {
+    puts("function __sbx_is\n    set -l words (commandline -opc)\n    test \"$words[2]\" = $argv[1]\nend\n"
+         "complete -c sbx -n __fish_use_subcommand -l help -l version");
     FOR_EACH_LISTED(command)
     {
         g_autoptr(GArray) options = command_options(command);
         g_autofree char *words = words_of(command, "(" LIST_IDS ")");
-        g_autofree char *when =
-            g_strdup_printf("complete -c sbx -n '__fish_seen_subcommand_from %s'", command->name);
+        g_autofree char *when = g_strdup_printf("complete -c sbx -n '__sbx_is %s'", command->name);
 
         printf("complete -c sbx -f -n __fish_use_subcommand -a %s -d \"%s\"\n", command->name,
                command->summary);

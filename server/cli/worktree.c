@@ -132,7 +132,6 @@ static void apply_environment(const char *id, const cJSON *environment, cJSON *s
     g_autofree char *log_path = g_strconcat(path, "/log", NULL);
     const char *file = json_string(environment, "devcontainer") ?: json_string(environment, "dockerfile");
     g_autoptr(GError) error = NULL;
-    const cJSON *ignored = NULL;
 
     g_autoptr(cJSON) accepted =
         api_try(&(ApiRequest){.method = "PUT", .path = path, .json = environment}, &error);
@@ -147,10 +146,9 @@ static void apply_environment(const char *id, const cJSON *environment, cJSON *s
     die_on(error);
 
     g_autoptr(cJSON) outcome = api_get("%s", path);
-    cJSON_ArrayForEach (ignored, json_item(outcome, "ignored"))
-        note("sbx: %s: '%s' is ignored: %s", file, text_of(ignored, "key"), text_of(ignored, "reason"));
+    const char *cause = text_of(outcome, "error"); /* its later lines repeat the log */
     if (!str_equal(json_string(outcome, "status"), "ready"))
-        die("%s: %s; %s", file, text_of(outcome, "error"), WAY_OUT);
+        die("%s: %.*s; %s", file, (int)strcspn(cause, "\n"), cause, WAY_OUT);
 }
 
 static cJSON *sandboxes_of(const Repository *repository)
