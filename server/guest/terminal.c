@@ -157,7 +157,8 @@ static const char *find_signal_key(const Terminal *terminal, const char *bytes, 
     const char *last = NULL;
     struct termios modes;
 
-    if (tcgetattr(stream_fd(terminal->pty), &modes) != 0 || (modes.c_lflag & (ISIG | NOFLSH)) != ISIG)
+    if (!length || tcgetattr(stream_fd(terminal->pty), &modes) != 0 ||
+        (modes.c_lflag & (ISIG | NOFLSH)) != ISIG)
         return NULL;
     for (size_t i = 0; i < G_N_ELEMENTS(KEYS); i++) {
         cc_t key = modes.c_cc[KEYS[i][0]];
@@ -265,7 +266,7 @@ static void on_message(void *data, bool is_text, const char *bytes, size_t lengt
 
     if (is_text)
         on_control_message(viewer->terminal, bytes, length);
-    else if (viewer->terminal->pty)
+    else if (viewer->terminal->pty && length)
         on_keys(viewer, bytes, length);
 }
 

@@ -184,7 +184,7 @@ test('a flood waits for a viewer that does not read, and Ctrl-C still ends it', 
 test('Ctrl-C overtakes input that the program does not read, and drops it', async (t) => {
   const viewer = await open(t, { name: 'deaf', cmd: 'stty -echo; trap : INT; for i in 1 2 3; do sleep 61$i; done; read line; echo "<$line>"' });
   const paste = (bytes) => viewer.type('unread\n'.repeat(bytes / 7));
-  for (const [program, parts] of [['sleep 611', [8000]], ['sleep 612', Array(4).fill(1e6)]]) {
+  for (const [program, parts] of [['sleep 611', [0, 8000]], ['sleep 612', Array(4).fill(1e6)]]) {
     await eventually(() => isRunning(program));
     parts.forEach(paste);
     viewer.type('\x03');
