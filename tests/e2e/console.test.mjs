@@ -4,7 +4,7 @@ import { before, test } from 'node:test';
 import { gunzipSync } from 'node:zlib';
 import {
   CONSOLE, PASSWORD, PHONE, api, clickNotification, createApp, createLogin, createRepository, createTenant, createThread, eventually, focusReturned, look,
-  modelRequests, open, openConsole, openPane, preview, pushTo, request, restartStack, sh, startApp, startTask, toyAgentSettings,
+  modelRequests, open, openConsole, openPane, preview, pushTo, request, restartStack, sh, startApp, startTask, toyAgentSettings, visit,
 } from '../lib/index.mjs';
 
 const { EDGE, MODEL_URL, MODEL_KEY } = process.env;
@@ -15,7 +15,6 @@ before(async () => restartStack({ ...(await toyAgentSettings()), SANDBOXD_BROWSE
 const button = (within, name) => within.getByRole('button', { name, exact: typeof name === 'string' });
 const previewOf = (page) => page.frameLocator('iframe[title=Preview]');
 const lastTurn = (page) => page.getByRole('article').last();
-const visit = (url) => request(EDGE, new URL(url).pathname + new URL(url).search, { headers: { host: new URL(url).host } });
 
 async function prompt(page, text) {
   await focusReturned(page);

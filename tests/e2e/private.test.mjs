@@ -8,7 +8,7 @@ import { before, describe, test } from 'node:test';
 import WebSocket from 'ws';
 import {
   PASSWORD, anonymous, api, client, createKey, createLogin, createTenant, createToken, docker, eventually,
-  preview, previewHost, request, restartStack,
+  preview, previewHost, restartStack, visit,
 } from '../lib/index.mjs';
 import { openPageOnDomain } from './preview/domain.mjs';
 import { EDGES, OPEN_PORT, act, echo, inApp, openPreview, stateOf, testApp } from './preview/fixture.mjs';
@@ -40,13 +40,6 @@ const share = async (fields = {}) => (await api.post(`${S}/share-links`, fields,
 const previewOrigin = async () => new URL((await mint()).url).origin.replace('-0.', '-3000.');
 const statusWith = async (headers, options, sandbox = id) => (await preview(sandbox, '/', { headers, ...options })).status;
 const cookiesOf = (reply) => reply.headers['set-cookie'].map((line) => line.split(';')[0]).join('; ');
-
-/** Follows the entry host's redirect, and no other. */
-async function visit(url, headers) {
-  const { host, pathname, search } = new URL(url);
-  const reply = await request(process.env.EDGE, pathname + search, { headers: { host, ...headers } });
-  return host.includes('-0.') && reply.status === 302 ? visit(reply.headers.location, headers) : reply;
-}
 
 async function enter(url) {
   const reply = await visit(url);

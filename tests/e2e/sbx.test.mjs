@@ -7,14 +7,13 @@ import { buffer } from 'node:stream/consumers';
 import { before, test } from 'node:test';
 import { createServer } from 'node:tls';
 import { fileURLToPath } from 'node:url';
-import { api, eventually, request, run, sh } from '../lib/index.mjs';
+import { api, eventually, preview, run, sh, visit } from '../lib/index.mjs';
 import { fails, home, json, ok, output, sbx, scratch, start } from './sbx/program.mjs';
 import { testClient } from './sbx/client.mjs';
 import { testMcp } from './sbx/mcp.mjs';
 
 const { API, TOKEN, TOKEN2, EDGE } = process.env;
 const LOGGED_OUT = { SANDBOXD_URL: '', SANDBOXD_TOKEN: '' };
-const visit = (url, path = '/') => request(EDGE, path, { headers: { host: new URL(url).host } });
 
 let id;
 before(async () => {
@@ -32,7 +31,7 @@ test('installed to a prefix of its own, it takes a prompt to a live URL', async 
   assert.equal(code, 0, stderr);
   assert.match(stderr, /agent running[^]*src\/App\.tsx[^]*Done\./);
   assert.ok(!stderr.includes('\x1b'));
-  assert.match((await visit(stdout.trim(), '/src/App.tsx')).text, /todo/i);
+  assert.match((await visit(new URL('/src/App.tsx', stdout.trim()))).text, /todo/i);
 
   // It needs nothing from the host's /lib or /usr.
   await run('mkdir', `${scratch}/installed/proc`);
@@ -175,8 +174,8 @@ test('open starts the browser, with access to a private preview', async () => {
   await api.patch(`/v1/sandboxes/${id}`, { visibility: 'private' }, { expect: 200 });
   const url = new URL(await ok(['open', id], { env: { BROWSER: `${scratch}/browser` } }));
   await eventually(() => readFileSync(`${scratch}/opened`, 'utf8').toLowerCase() === `${url.href.toLowerCase()}\n`);
-  assert.equal((await visit(url)).status, 401);
-  assert.ok((await visit(url, url.pathname + url.search)).headers['set-cookie']);
+  assert.equal((await preview(id)).status, 401);
+  assert.ok((await visit(url)).headers['set-cookie']);
   await api.patch(`/v1/sandboxes/${id}`, { visibility: 'public' }, { expect: 200 });
 });
 
@@ -214,7 +213,7 @@ test('snapshot, fork, publish and rm', async () => {
 
   const restored = await ok(['snapshot', id, '--restore', snapshot]);
   const url = await ok(['publish', restored]);
-  assert.equal((await visit(url, '/version.txt')).text, 'first\n');
+  assert.equal((await visit(new URL('/version.txt', url))).text, 'first\n');
   await ok(['rm', '--app', restored]);
   assert.equal((await visit(url)).status, 404);
 });

@@ -38,3 +38,10 @@ export const previewHost = (id, port = 3000) => `s-${id.toLowerCase()}-${port}.p
 export function preview(id, path = '/', { port, edge = process.env.EDGE, headers, ...options } = {}) {
   return request(edge, path, { ...options, headers: { host: previewHost(id, port), ...headers } });
 }
+
+/** Requests a URL through the edge. It follows a redirect from a sandbox's entry host, and no other. */
+export async function visit(url, headers) {
+  const { host, pathname, search } = new URL(url);
+  const reply = await request(process.env.EDGE, pathname + search, { headers: { host, ...headers } });
+  return host.includes('-0.') && reply.status === 302 ? visit(reply.headers.location, headers) : reply;
+}
