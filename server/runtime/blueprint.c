@@ -41,6 +41,13 @@ static int64_t memory_bytes(const Limits *limits)
     return limits->memory_mb * (int64_t)MIB;
 }
 
+/* No swap: the kernel rounds one byte down to that. runc does not tell systemd of a limit of 0, and systemd
+ * would lift it at its next reload. */
+static int64_t memory_and_swap_bytes(const Limits *limits)
+{
+    return memory_bytes(limits) + 1;
+}
+
 static int64_t cpu_quota_us(const Limits *limits)
 {
     return limits->cpus > 0 ? MAX((int64_t)(limits->cpus * CPU_PERIOD_US), MIN_CPU_QUOTA_US) : -1;
@@ -49,7 +56,7 @@ static int64_t cpu_quota_us(const Limits *limits)
 void blueprint_add_limits(cJSON *resources, const Limits *limits)
 {
     json_add_int(resources, "Memory", memory_bytes(limits));
-    json_add_int(resources, "MemorySwap", memory_bytes(limits)); /* memory and swap together */
+    json_add_int(resources, "MemorySwap", memory_and_swap_bytes(limits));
     json_add_int(resources, "CpuPeriod", CPU_PERIOD_US);
     json_add_int(resources, "CpuQuota", cpu_quota_us(limits));
 }
@@ -61,7 +68,7 @@ cJSON *blueprint_oci_limits(const Limits *limits)
     cJSON *cpu = cJSON_AddObjectToObject(resources, "cpu");
 
     json_add_int(memory, "limit", memory_bytes(limits));
-    json_add_int(memory, "swap", memory_bytes(limits));
+    json_add_int(memory, "swap", memory_and_swap_bytes(limits));
     json_add_int(cpu, "period", CPU_PERIOD_US);
     json_add_int(cpu, "quota", cpu_quota_us(limits));
     return resources;

@@ -68,7 +68,7 @@ test('the container is locked', async () => {
   await sh(own.id, 'cp /bin/true /tmp/program && /tmp/program && touch ~/file /var/tmp/file');
 
   const { Memory, MemorySwap, CpuQuota, CpuPeriod, PidsLimit, RestartPolicy } = own.container.HostConfig;
-  assert.deepEqual([Memory, MemorySwap, CpuQuota / CpuPeriod, PidsLimit], [512 << 20, 512 << 20, 1, 1024]);
+  assert.deepEqual([Memory, MemorySwap, CpuQuota / CpuPeriod, PidsLimit], [512 << 20, (512 << 20) + 1, 1, 1024]);
   assert.equal(RestartPolicy.Name, 'no');
 });
 
