@@ -110,6 +110,8 @@ recipes:
         port: 3000
       build:
         command: ""
+    notes:
+      - To publish, build with @sveltejs/adapter-node or @sveltejs/adapter-static.
     tags: [node, svelte, full-stack]
     verified: true
 
@@ -158,17 +160,17 @@ recipes:
       language: node
       dependencies: [express]
       entry:
-        replaces: node server.js
-        scripts: [start, dev]
+        replaces: exec node server.js
+        scripts: [dev, start]
         files: [server.js, index.js, app.js, server.mjs, index.mjs, src/server.js, src/index.js, src/app.js]
         pattern: \.listen\(
-        becomes: node {file}
+        becomes: exec node {file}
     suggested_manifest: |
       version: 1
       web:
         command: |
           [ -d node_modules/express ] || pnpm install
-          PORT=3000 exec node server.js
+          exec node server.js
         port: 3000
         restart_after_task: true
       build:
@@ -205,6 +207,7 @@ recipes:
         note: If ALLOWED_HOSTS is not empty, add "localhost" to it.
     notes:
       - Migrations are not run for you. Run the migrate command once.
+      - To publish, set release.command to a production server, and turn DEBUG off.
     tags: [python, full-stack]
     verified: true
 
@@ -262,14 +265,14 @@ recipes:
       language: node
       last_resort: true
       entry:
-        replaces: pnpm run dev
+        replaces: exec pnpm run dev
         scripts: [dev, start]
     suggested_manifest: |
       version: 1
       web:
         command: |
           [ -d node_modules ] || pnpm install
-          PORT=3000 exec pnpm run dev
+          exec pnpm run dev
         port: 3000
       build:
         command: ""
@@ -286,11 +289,11 @@ recipes:
     suggested_manifest: |
       version: 1
       web:
-        command: exec python3 -m http.server 3000
+        command: exec node /.sandboxd/current/serve.mjs .
         port: 3000
       build:
         command: ""
     notes:
-      - Visitors can read every file in the folder, .git and .env too. To publish only a subfolder, add --directory.
+      - Visitors can read every file in the folder but dot files. To serve only a subfolder, name it in place of the last dot.
     tags: [static]
     verified: true

@@ -2,6 +2,9 @@
 
 #include "guest/config.h"
 #include "guest/launch.h"
+#include "guest/release/release.h"
+#include "guest/services.h"
+#include "guest/supervisor.h"
 #include "lib/wire.h"
 
 #include <pwd.h>
@@ -9,6 +12,7 @@
 
 #define MARKER "setup-done"
 #define MAX_LOG_BYTES (256 * KIB)
+#define SERVICES_TIMEOUT_S 60
 
 static cJSON *setup;
 static const cJSON *next_command;
@@ -140,6 +144,38 @@ static void run_next(void *data, const GError *error)
     finish();
 }
 
+static void run_commands(void)
+{
+    if (next_command)
+        run_next(NULL, NULL);
+    else
+        finish();
+}
+
+/* The commands run either way: they may be what installs or repairs a service. */
+static void on_services_awaited(void *data, const RunResult *result, const GError *error)
+{
+    if (error || result->exit.code)
+        g_string_append(output, "The services do not answer; see their logs\n");
+    run_commands();
+}
+
+/* False if there are none to wait for. */
+static bool start_services(void)
+{
+    supervisor_start_services();
+    if (!supervisor_manifest() || !supervisor_manifest()->has_services)
+        return false;
+
+    g_auto(GStrv) argv = services_client_argv("true");
+    RunSpec spec = {.child = {.argv = (const char **)argv, .io = CHILD_MERGED},
+                    .timeout_s = SERVICES_TIMEOUT_S,
+                    .on_output = on_output};
+
+    run_start(&spec, on_services_awaited, NULL);
+    return true;
+}
+
 static gboolean on_variable(const GMatchInfo *match, GString *out, void *environment)
 {
     g_autofree char *name = g_match_info_fetch(match, 1);
@@ -184,11 +220,12 @@ void hooks_start(void (*on_ready)(void))
     set_variables(json_item(setup, "env"));
     choose_user(json_string(setup, "user"));
     g_file_get_contents(marker, &last, NULL, NULL);
-    next_command = cJSON_GetArrayItem(json_item(setup, "once"), 0);
-    if (next_command && !str_equal(last, json_string(setup, "id")))
-        run_next(NULL, NULL);
-    else
-        finish();
+    if (!str_equal(last, json_string(setup, "id")))
+        next_command = cJSON_GetArrayItem(json_item(setup, "once"), 0);
+
+    bool has_commands = next_command || cJSON_GetArraySize(json_item(setup, "start"));
+    if (!has_commands || release_must_wait() || !start_services())
+        run_commands();
 }
 
 bool hooks_report(Request *req, GError **error)

@@ -57,9 +57,9 @@ guest_program = executable('sandboxd-guest', 'main.c', dependencies: guest_dep)
 
 guest_bundle = custom_target(
   'guest-bundle',
-  input: guest_program,
+  input: [guest_program, 'release/serve.mjs'],
   output: 'guest',
-  command: [find_program('bundle.sh'), '@INPUT@', '@OUTPUT@'],
+  command: [find_program('bundle.sh'), '@INPUT0@', '@OUTPUT@', '@INPUT1@'],
   install: true,
   install_dir: 'lib/sandboxd',
 )

@@ -24,6 +24,7 @@ typedef struct {
 } Build;
 
 static bool active;
+static bool services_only;
 static Manifest *manifest;
 static char *manifest_error;
 static char *build_error;
@@ -55,6 +56,8 @@ PreviewStatus supervisor_preview_status(void)
 {
     const Process *web = web_process();
 
+    if (services_only)
+        return PREVIEW_STARTING;
     if (!manifest)
         return manifest_error ? PREVIEW_ERROR : PREVIEW_STARTING;
     if (!web)
@@ -226,7 +229,7 @@ static void reload(Restart restart)
         Process *process = link->data;
         const ManifestProcess *spec = manifest_find(manifest, process->name);
 
-        if (must_restart(process, spec, restart))
+        if ((spec->is_service || !services_only) && must_restart(process, spec, restart))
             process_restart(process, spec);
     }
     announce();
@@ -252,12 +255,26 @@ void supervisor_restart_process(Process *process)
     process_restart(process, manifest_find(manifest, process->name));
 }
 
-void supervisor_start(void)
+static void start(bool only_services)
 {
+    /* A service that could not run may have been installed meanwhile. */
+    Restart restart = services_only ? RESTART_AFTER_TASK : RESTART_CHANGED;
+
     if (!active)
         manifest_file_watch(supervisor_reload);
     active = true;
-    supervisor_reload();
+    services_only = only_services;
+    reload(restart);
+}
+
+void supervisor_start_services(void)
+{
+    start(true);
+}
+
+void supervisor_start(void)
+{
+    start(false);
 }
 
 void supervisor_stop(void)

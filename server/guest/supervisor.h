@@ -16,6 +16,8 @@ const char *preview_status_name(PreviewStatus status);
 
 /* Once the home is seeded. A second call only reloads. */
 void supervisor_start(void);
+/* Before that: starts the services, and leaves the other processes idle. */
+void supervisor_start_services(void);
 /* For the guest's shutdown: nothing is started or signalled any more. */
 void supervisor_stop(void);
 

@@ -2,9 +2,10 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { filesOf } from '../lib/files.mjs';
-import { api, createSandbox, eventually, openPage, preview, previewHost } from '../lib/index.mjs';
+import { api, createApp, createSandbox, eventually, openPage, preview, previewHost, startApp } from '../lib/index.mjs';
 import { importProject } from '../recipes/import.mjs';
 import { offlineProjects, onlineProjects } from '../recipes/projects.mjs';
+import { publish, visit } from './publish/fixture.mjs';
 
 async function start(t, preset, fields) {
   const { id } = await createSandbox(t, { runtime_preset: preset, ...fields });
@@ -115,12 +116,26 @@ test('every verified recipe has a sample project', async () => {
 });
 
 for (const [name, project] of Object.entries(offlineProjects)) {
-  test(`an imported ${name} project starts from its suggested manifest`, async (t) => {
-    const { id } = await start(t, 'blank', { env: { PIP_RETRIES: '0' } });
+  test(`an imported ${name} project starts from its suggested manifest, and no dev server is published`, async (t) => {
+    const app = await createApp(t);
+    const id = await startApp(app, { runtime_preset: 'blank', env: { PIP_RETRIES: '0' } });
     const call = async (method, path, body) =>
       (await api.call(method, `/v1/sandboxes/${id}${path}`, { body, expect: 200 })).body;
     await importProject(call, name, project);
     await shows(id, '/', /it works/);
     await eventually(async () => (await call('GET', '')).preview.status === 'ready');
+    if (project.refusal) {
+      assert.match((await api.post(`${app.path}/publish`, {}, { expect: 422 })).body.error.message, project.refusal);
+      return;
+    }
+
+    if (name === 'node') await filesOf(id).write('dist/main.js', 'an old build');
+    const { url } = await publish(app);
+    const page = await visit(url);
+    assert.match(page.text, /it works/);
+    assert.doesNotMatch(page.headers.server ?? '', /Werkzeug|SimpleHTTP/);
+    for (const path of Object.keys(project.files).filter((file) => file.startsWith('.'))) {
+      assert.deepEqual([(await preview(id, `/${path}`)).status, (await visit(url, `/${path}`)).status], [404, 404]);
+    }
   });
 }

@@ -1,6 +1,7 @@
 // PostgreSQL and Redis from sandbox.yaml: in a sandbox, in its forks, and in the published app.
 import assert from 'node:assert/strict';
 import { describe, test } from 'node:test';
+import { changeEnvironment } from '../lib/images.mjs';
 import { api, createApp, createSandbox, eventually, exec, preview, sh, startApp } from '../lib/index.mjs';
 import { publish, statuses, underLoad, visit } from './publish/fixture.mjs';
 
@@ -89,6 +90,21 @@ describe('services', { concurrency: 2 }, () => {
     await eventually(async () => assert.equal((await api.get(`/v1/sandboxes/${old}`)).body.status, 'stopped'));
     assert.deepEqual((await api.get(`/v1/sandboxes/${old}/processes`)).body.processes, []);
     assert.equal((await visit(url)).text, `one,${1 + added},${1 + added}`);
+  });
+
+  test("a devcontainer's commands have the services, and the app waits for those commands", async (t) => {
+    const { id } = await createSandbox(t, FIELDS);
+    const commands = {
+      postCreateCommand: `psql "$DATABASE_URL" -c 'insert into visits default values' && ! pidof node`,
+      postStartCommand: 'redis-cli -u "$REDIS_URL" incr visits',
+    };
+    await edit(id, 'dev');
+    await shows(id, 'dev,0,0');
+    await sh(id, 'cat > app/.devcontainer.json', { stdin: JSON.stringify(commands) });
+    await changeEnvironment(id, { devcontainer: true });
+    await shows(id, 'dev,1,1');
+    await api.post(`/v1/sandboxes/${id}/stop`, {}, { expect: 200 });
+    await shows(id, 'dev,1,2');
   });
 
   test('a bad list is refused with its line', async () => {

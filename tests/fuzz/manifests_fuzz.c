@@ -22,8 +22,8 @@ static void check_runnable(Manifest *manifest)
     g_assert_true(manifest->web->port > 0 && manifest->web->port <= UINT16_MAX);
     /* It goes into a request line. */
     g_assert_true(manifest->web->health_path[0] == '/' && !strpbrk(manifest->web->health_path, " \r\n"));
-    release_plan(manifest, NULL);
-    g_assert_true(!manifest->release.command || !manifest->release.folder);
+    if (release_plan(manifest, &(Project){.folder = "/nonexistent"}, NULL))
+        g_assert_true(!manifest->release.command != !manifest->release.folder);
 }
 
 void fuzz_one(const char *bytes, size_t length)

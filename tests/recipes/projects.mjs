@@ -8,7 +8,7 @@ const express = {
     express().get('/', (request, response) => response.send('it works')).listen(process.env.PORT);`,
 };
 
-/** Those that need nothing but the image. `prepare` runs before the project is inspected. */
+/** Those that need nothing but the image. `prepare` runs before the project is inspected. `refusal` is why it is not published. */
 export const offlineProjects = {
   fastapi: {
     files: {
@@ -28,17 +28,18 @@ export const offlineProjects = {
     files: { 'requirements.txt': 'Django\n' },
     prepare: `django-admin startproject site_ . && echo 'from django.http import HttpResponse
 urlpatterns = [path("", lambda request: HttpResponse("it works"))]' >> site_/urls.py`,
+    refusal: /development server; set release\.command.*DEBUG/,
     manager: 'pip',
   },
   node: {
     files: {
-      'package.json': node({}, { scripts: { start: 'node main.js' } }),
+      'package.json': node({}, { scripts: { build: 'mkdir -p dist && cp main.js dist', start: 'node dist/main.js' } }),
       'main.js': `import http from 'node:http';
         http.createServer((request, response) => response.end('it works')).listen(process.env.PORT);`,
     },
     manager: 'npm',
   },
-  static: { files: { 'index.html': '<h1>it works</h1>' } },
+  static: { files: { 'index.html': '<h1>it works</h1>', '.env': 'KEY=secret', '.git/config': '' } },
 };
 
 const withPnpm = (files) => ({ files, prepare: 'pnpm install --lockfile-only', manager: 'pnpm' });
@@ -47,6 +48,10 @@ const withPnpm = (files) => ({ files, prepare: 'pnpm install --lockfile-only', m
 export const onlineProjects = {
   vite: withPnpm(vite),
   'vite with npm': { files: vite, prepare: 'npm install --package-lock-only', manager: 'npm' },
+  'vite with yarn 1': {
+    files: { ...vite, 'package.json': node({ vite: 'latest' }, { packageManager: 'yarn@1.22.22', scripts: { build: 'vite build' } }) },
+    manager: 'yarn',
+  },
   express: withPnpm(express),
   'express with bun': { files: express, prepare: 'bun install --lockfile-only', manager: 'bun' },
   'express with yarn 1': { files: { ...express, 'yarn.lock': '' }, manager: 'yarn' },
@@ -59,12 +64,15 @@ export const onlineProjects = {
   astro: withPnpm({ 'package.json': node({ astro: 'latest' }), 'src/pages/index.astro': '<h1>it works</h1>' }),
   sveltekit: withPnpm({
     'package.json': node({
+      '@sveltejs/adapter-node': 'latest',
       '@sveltejs/kit': 'latest',
       '@sveltejs/vite-plugin-svelte': 'latest',
       svelte: 'latest',
       vite: 'latest',
     }),
-    'vite.config.js': `import { sveltekit } from '@sveltejs/kit/vite'; export default { plugins: [sveltekit()] };`,
+    'vite.config.js': `import adapter from '@sveltejs/adapter-node';
+      import { sveltekit } from '@sveltejs/kit/vite';
+      export default { plugins: [sveltekit({ adapter: adapter() })] };`,
     'src/app.html': '<html><head>%sveltekit.head%</head><body><div>%sveltekit.body%</div></body></html>',
     'src/routes/+page.svelte': '<h1>it works</h1>',
   }),

@@ -34,7 +34,7 @@ unit_tests = {
   'preview_token': [lib_dep],
   'relay': [lib_dep],
   'relay_message': [lib_dep],
-  'release': [guest_dep],
+  'release': [guest_dep, runtime_dep],
   'replay': [guest_dep],
   'share': [gateway_dep],
   'tarball': [runtime_dep],

@@ -34,7 +34,8 @@ static bool is_declared(const Project *project, const cJSON *manager)
            (pattern ? g_regex_match_simple(pattern, declared, 0, 0) : g_str_has_prefix(declared, prefix));
 }
 
-/* The one that package.json declares, else the first whose files are there, else the default. */
+/* The one that package.json declares, else the first whose files are there, else the default.
+ * `suggestion`, which gets a warning if there is doubt, may be NULL. */
 static const cJSON *choose_manager(const Project *project, const cJSON *managers, const char *language,
                                    cJSON *suggestion)
 {
@@ -58,10 +59,27 @@ static const cJSON *choose_manager(const Project *project, const cJSON *managers
         if (json_bool(manager, "default"))
             by_default = manager;
     }
-    if (rival)
+    if (rival && suggestion)
         add_line(suggestion, "warnings", "%s belongs to another package manager; %s was chosen", rival,
                  json_string(by_file, "name"));
     return by_file ? by_file : by_default;
+}
+
+static void adapt(GString *text, const cJSON *manager)
+{
+    const cJSON *replacement = NULL;
+
+    cJSON_ArrayForEach (replacement, json_item(manager, "replace"))
+        g_string_replace(text, replacement->string, replacement->valuestring, 0);
+}
+
+char *detect_adapt_node_command(const Project *project, const char *command)
+{
+    g_autoptr(cJSON) data = recipes_load();
+    GString *text = g_string_new(command);
+
+    adapt(text, choose_manager(project, json_item(data, "package_managers"), "node", NULL));
+    return g_string_free(text, false);
 }
 
 /* Fills in an entry's `becomes` if the file matches its pattern. Only a captured word comes from the file. */
@@ -86,14 +104,24 @@ static char *entry_from_file(const Project *project, const cJSON *entry, const c
     return g_string_free(command, false);
 }
 
+/* A start script that runs a build's output has nothing to run in a fresh clone. */
+static char *entry_from_script(const cJSON *scripts, const char *name)
+{
+    bool needs_build = str_equal(name, "start") && json_string(scripts, "build") &&
+                       g_regex_match_simple("[ /](dist|build|out|lib)\\b", json_string(scripts, name), 0, 0);
+
+    return g_strconcat(needs_build ? "pnpm run build && " : "", "exec pnpm run ", name, NULL);
+}
+
 /* The words that start this project's server, or NULL. *file is NULL if they run a script. */
 static char *find_entry(const Project *project, const cJSON *entry, const char **file)
 {
+    const cJSON *scripts = json_item(project->package, "scripts");
     const cJSON *name = NULL;
 
     cJSON_ArrayForEach (name, json_item(entry, "scripts"))
-        if (json_string(json_item(project->package, "scripts"), name->valuestring))
-            return g_strconcat("pnpm run ", name->valuestring, NULL);
+        if (json_string(scripts, name->valuestring))
+            return entry_from_script(scripts, name->valuestring);
     cJSON_ArrayForEach (name, json_item(entry, "files")) {
         char *command = entry_from_file(project, entry, name->valuestring);
 
@@ -126,15 +154,13 @@ static void add_manifest(cJSON *suggestion, const cJSON *recipe, const char *ent
 {
     g_autoptr(GString) manifest = g_string_new(json_string(recipe, "suggested_manifest"));
     const char *usual_command = json_string(json_item(json_item(recipe, "detect"), "entry"), "replaces");
-    const cJSON *replacement = NULL;
 
     if (entry_command)
         g_string_replace(manifest, usual_command, entry_command, 0);
     else if (usual_command)
         add_line(suggestion, "warnings", "the app's entry point was not found: check '%s' in the manifest",
                  usual_command);
-    cJSON_ArrayForEach (replacement, json_item(manager, "replace"))
-        g_string_replace(manifest, replacement->string, replacement->valuestring, 0);
+    adapt(manifest, manager);
 
     json_add_string(suggestion, "package_manager", json_string(manager, "name"));
     json_add_string(suggestion, "suggested_manifest", manifest->str);

@@ -1,2 +1,2 @@
 guest_sources += files('plan.c', 'release.c')
-guest_sources += embed.process(files('release.sh', 'serve.mjs'))
+guest_sources += embed.process(files('release.sh'))

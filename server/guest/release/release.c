@@ -8,7 +8,6 @@
 #include "guest/status.h"
 #include "guest/supervisor.h"
 #include "release.sh.h"
-#include "serve.mjs.h"
 
 #include <errno.h>
 
@@ -20,7 +19,6 @@
 #define EXIT_NOT_FIRST 13
 
 EMBED(RELEASE_SCRIPT, "server/guest/release/release.sh");
-EMBED(STATIC_SERVER, "server/guest/release/serve.mjs");
 
 static Manifest *planned;
 
@@ -71,9 +69,8 @@ static void add_command(cJSON *process, const char *command)
 static bool run_manifest(bool services_only, GError **error)
 {
     const ManifestRelease *release = &planned->release;
-    g_autofree char *server = g_build_filename(config_state_dir(), "serve.mjs", NULL);
     g_autofree char *folder = g_shell_quote(release->folder ?: "");
-    g_autofree char *serve = g_strdup_printf("exec node %s %s", server, folder);
+    g_autofree char *serve = g_strconcat("exec node " RELEASE_FILE_SERVER " ", folder, NULL);
     g_autoptr(cJSON) json = cJSON_CreateObject();
 
     json_add_int(json, "version", 1);
@@ -92,8 +89,7 @@ static bool run_manifest(bool services_only, GError **error)
     g_autofree char *text = json_print(json);
     g_autofree char *path = g_build_filename(config_app_dir(), MANIFEST_FILE, NULL);
     g_autofree char *marker = marker_path();
-    if ((release->folder && !g_file_set_contents(server, STATIC_SERVER, -1, error)) ||
-        !g_file_set_contents(path, text, -1, error) ||
+    if (!g_file_set_contents(path, text, -1, error) ||
         (!services_only && !g_file_set_contents(marker, "", 0, error)))
         return false;
     supervisor_start();
@@ -139,9 +135,8 @@ static void on_built(void *req, const RunResult *result, const GError *error)
 
 static char *make_plan(void)
 {
-    g_autofree char *path = g_build_filename(config_app_dir(), "package.json", NULL);
-    g_autofree char *text = NULL;
-    size_t length = 0;
+    g_autoptr(Project) project = project_open(config_app_dir());
+    g_autoptr(GError) error = NULL;
 
     g_clear_pointer(&planned, manifest_free);
     planned = manifest_file_load(NULL);
@@ -149,14 +144,7 @@ static char *make_plan(void)
         return g_strconcat(MANIFEST_FILE ": ", planned->errors->pdata[0], NULL);
     if (!planned->web)
         return g_strdup("the app has no web process");
-
-    g_autoptr(cJSON) package =
-        g_file_get_contents(path, &text, &length, NULL) ? json_parse_lossy(text, length, NULL) : NULL;
-    release_plan(planned, package);
-    if (!planned->release.command && !planned->release.folder)
-        return g_strdup("it is not known how this app runs in production; set release.command or "
-                        "release.static in " MANIFEST_FILE);
-    return NULL;
+    return release_plan(planned, project, &error) ? NULL : g_strdup(error->message);
 }
 
 static bool post_build(Request *req, GError **error)

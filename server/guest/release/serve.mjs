@@ -1,4 +1,4 @@
-// Serves a release's folder on PORT. A path that names no file and has no extension gets index.html.
+// Serves a folder on PORT, less its dot files. A path that names no file and has no extension gets index.html.
 import { createReadStream } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { createServer } from 'node:http';
