@@ -154,6 +154,9 @@ test('the panes of a workspace', async (t) => {
     assert.equal(await inApp('cat upstream.txt'), 'from upstream');
     await button('Pull').click();
     await text('Already up to date.').waitFor();
+    await remote.commit({ 'public/index.html': PAGE.replace('daily', 'late') });
+    await button('Pull').click();
+    await text(/^There are conflicts in public\/index.html, so nothing/).waitFor();
   });
 
   await t.test('what is typed outlasts a login that ends, and goes only after a question', async () => {

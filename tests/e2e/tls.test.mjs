@@ -7,7 +7,7 @@ import { tmpdir } from 'node:os';
 import { json } from 'node:stream/consumers';
 import { after, before, test } from 'node:test';
 import { makeCertificate, requestOverTls } from '../lib/certificates.mjs';
-import { api, createApp, docker, eventually, request, restartStack, sh, startApp } from '../lib/index.mjs';
+import { PASSWORD, api, createApp, createLogin, docker, eventually, openConsole, openPane, request, restartStack, sh, startApp } from '../lib/index.mjs';
 
 const { DATA_DIR, EDGE, HOST_PUBLIC_ADDRESS } = process.env;
 const DNS = `${HOST_PUBLIC_ADDRESS}:5353`;
@@ -80,6 +80,23 @@ test('one certificate, got by DNS, covers previews, the API and the console', as
   assert.equal((await visit('https://console.example.test/healthz')).status, 200);
   assert.deepEqual(challenges.toSorted(), ['_acme-challenge.console.example.test.', '_acme-challenge.preview.example.test.']);
   await assert.rejects(visit('https://other.example.test'), /self.signed/);
+});
+
+test('the console logs in, and has a private preview, a terminal and its service worker', async (t) => {
+  const { name } = await createLogin('default');
+  await api.patch(`/v1/sandboxes/${id}`, { visibility: 'private' }, { expect: 200 });
+  t.after(() => api.patch(`/v1/sandboxes/${id}`, { visibility: 'public' }, { expect: 200 }));
+  await sh(id, 'echo over https >~/workspace/app/public/index.html');
+  const args = ['--host-resolver-rules=MAP *.example.test 127.0.0.1', '--ignore-certificate-errors'];
+  const page = await openConsole(t, { args, login: null, baseURL: 'https://console.example.test', path: `/apps/${app.id}` });
+  await page.getByLabel('Username').fill(name.username);
+  await page.getByLabel('Password').fill(PASSWORD);
+  await page.keyboard.press('Enter');
+  await page.frameLocator('iframe[title=Preview]').getByText('over https').waitFor();
+  await openPane(page, 'Terminal');
+  await page.locator('.xterm-rows').getByText('$').first().waitFor();
+  assert.equal(await page.evaluate(async () => (await navigator.serviceWorker.ready).scope), 'https://console.example.test/');
+  assert.deepEqual([...new Set((await page.context().cookies()).map(({ secure }) => secure))], [true]);
 });
 
 test('plain HTTP only redirects', async () => {

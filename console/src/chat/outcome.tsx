@@ -3,7 +3,7 @@ import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { ApiError, client, refresh, useAction, type Schemas } from '../api';
 import { reloadPreview } from '../preview/reload';
-import { Button, confirm, formatCost, formatCount, formatDuration, plural, sentence } from '../ui';
+import { Button, confirm, formatCost, formatCount, formatDuration, formatSome, plural, sentence } from '../ui';
 import { useWorkspace } from '../workspace/context';
 
 type Task = Schemas['TaskSummary'];
@@ -54,8 +54,7 @@ async function toggle(id: string, task: Task, laterTurns: number): Promise<void>
     await call(false);
   } catch (error) {
     if (!(error instanceof ApiError) || error.conflicts.length === 0) throw error;
-    const named = error.conflicts.slice(0, 5).join(', ') + (error.conflicts.length > 5 ? ' and others' : '');
-    const body = `You or another thread changed ${named} since. Those changes are replaced too.`;
+    const body = `You or another thread changed ${formatSome(error.conflicts)} since. Those changes are replaced too.`;
     if (!(await confirm({ title: `${action} over newer changes?`, body, action: `${action} anyway` }))) return;
     await call(true);
   }

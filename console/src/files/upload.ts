@@ -1,5 +1,5 @@
 import { client } from '../api';
-import { confirm } from '../ui';
+import { confirm, formatSome } from '../ui';
 import { isConflict } from './content';
 
 const PART_BYTES = 4 << 20;
@@ -60,7 +60,7 @@ export async function uploadFiles(
   }
   if (taken.length === 0) return files.length;
 
-  const named = taken.slice(0, 5).map(pathOf).join(', ') + (taken.length > 5 ? ` and ${taken.length - 5} more` : '');
+  const named = formatSome(taken.map(pathOf));
   if (!(await confirm({ title: 'Replace what is there?', body: `The app already has ${named}.`, action: 'Replace' }))) {
     return files.length - taken.length;
   }

@@ -3,7 +3,7 @@ import type { ReactNode } from 'react';
 import { api, client, data, useAction, useCaller, type Schemas } from '../api';
 import { Mark } from '../files/mark';
 import { GIT } from '../files/watch';
-import { Button, Checkbox, Field, IconButton, Input, plural, Select, Textarea, toast } from '../ui';
+import { Button, Checkbox, Field, formatSome, IconButton, Input, plural, Select, Textarea, toast } from '../ui';
 import { filled, FormButton, LITERAL } from '../ui/form-dialog';
 import type { Source } from './changes';
 
@@ -19,17 +19,24 @@ const ADVICE: Partial<Record<Schemas['GitReason'], string>> = {
   non_fast_forward: 'That branch has moved since the last push. Name a new one',
   no_local_commits: 'There is nothing new to push. Commit your changes first',
   local_changes: 'The pull would overwrite your changes. Commit them first',
-  conflict: 'The pull conflicts with your commits, so nothing was changed. Merge in the terminal, or ask the agent to',
 };
 
 interface Outcome {
   reason?: Schemas['GitReason'];
   message?: string;
+  conflicts?: string[];
+}
+
+/** A pull that would conflict, or a commit of files that still have merge markers. */
+function conflictAdvice({ conflicts = [] }: Outcome): string {
+  const where = conflicts.length > 0 ? ` in ${formatSome(conflicts)}` : '';
+  return `There are conflicts${where}, so nothing was changed. Resolve them in the terminal, or ask the agent to`;
 }
 
 /** The git routes answer 200 with a `reason` for what they could not do. */
 async function succeed<Reply extends Outcome>(call: Promise<{ data?: Reply }>): Promise<Reply> {
   const reply = await data(call);
+  if (reply.reason === 'conflict') throw new Error(conflictAdvice(reply));
   if (reply.reason) throw new Error(ADVICE[reply.reason] ?? reply.message ?? reply.reason.replaceAll('_', ' '));
   return reply;
 }

@@ -57,7 +57,7 @@ export function Toasts(): ReactNode {
     <section
       aria-label="Messages"
       aria-live="polite"
-      className="pointer-events-none fixed right-0 z-60 flex w-96 max-w-full flex-col gap-2 p-3 max-md:top-12 md:bottom-0"
+      className="pointer-events-none fixed right-0 z-60 flex w-96 max-w-full flex-col gap-2 p-3 max-md:top-0 md:bottom-0"
     >
       {useStore(toasts).map((shown) => (
         <Note key={shown.id} {...shown} />
