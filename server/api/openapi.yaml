@@ -3607,6 +3607,7 @@ components:
               sha: { type: string }
               branch: { type: string }
               files_committed: { type: array, items: { type: string } }
+              conflicts: { type: array, items: { type: string } }
               reason: { $ref: "#/components/schemas/GitReason" }
               message: { type: string }
     GitSynced:

@@ -151,7 +151,9 @@ static void on_outgoing(void *data, const cJSON *reply, const GError *error)
 
     if (!went_well(sync, reply, error))
         return;
-    if (!git_is_commit(sha) || json_int(reply, "commits") <= 0) {
+    /* What is known of the remote may be about the repository that this one replaced. */
+    bool is_other = !json_int(sync->repository, "last_import_at");
+    if (!git_is_commit(sha) || (json_int(reply, "commits") <= 0 && !is_other)) {
         finish(sync, git_is_commit(sha) ? "no_local_commits" : "push_failed");
         return;
     }

@@ -184,6 +184,18 @@ describe('git', { concurrency: 3 }, () => {
     const status = await git.get('status');
     assert.deepEqual([status.head_sha, status.clean, status.behind, await inApp(id, 'cat a b')], [sha, true, 1, '2\nmine']);
 
+    await remote.commit({ 'yarn.lock': 'theirs\n' });
+    await git.post('pull');
+    await inApp(id, 'git merge origin/main || true');
+    assert.deepEqual(await git.post('commit', { message: 'Merge' }), { committed: false, reason: 'conflict', conflicts: ['b'] });
+    await inApp(id, 'echo both > b');
+    await git.post('commit', { message: 'Merge' });
+    assert.equal(await inApp(id, 'git status --short; git show HEAD:b HEAD:yarn.lock; git rev-list --count origin/main ^HEAD'), 'both\ntheirs\n0');
+
+    await inApp(id, 'git rm --quiet --cached a && echo a > .gitignore && echo secret > a');
+    await git.post('commit', { message: 'Untrack' });
+    assert.equal(await inApp(id, 'git ls-tree --name-only HEAD a; cat a'), 'secret');
+
     assert.equal((await git.post('pull', { branch: 'nope' })).reason, 'pull_failed');
     await api.delete(`/v1/git-credentials/${credential}`, { expect: 204 });
     assert.equal((await git.post('pull')).reason, 'credential_not_found');

@@ -77,7 +77,7 @@ static void a_status_that_is_cut_short_lists_only_whole_paths(void **state)
 
     for (size_t length = 0; length <= sizeof STATUS; length++) {
         g_autoptr(GString) output = g_string_new_len(STATUS, (gssize)length);
-        g_autoptr(GString) chosen = git_status_choose(output, NULL, NULL);
+        g_autoptr(GString) chosen = git_status_choose(output, NULL, NULL, &(size_t){0});
         g_autoptr(cJSON) json = cJSON_CreateObject();
         const cJSON *file = NULL;
 

@@ -76,15 +76,32 @@ diff() {
     git diff --no-color --no-ext-diff --no-textconv "$(head_commit || git hash-object -t tree /dev/null)" -- "$1"
 }
 
-# MESSAGE NAME EMAIL, with the paths on standard input. What else is staged stays so.
+stage() {
+    head -c "$1" "$scratch/paths" | git update-index --force-remove -z --stdin
+    tail -c "+$(($1 + 1))" "$scratch/paths" | git update-index --add --remove --replace -z --stdin
+}
+
+unmerged() {
+    git diff -z --name-only --diff-filter=U
+}
+
+# MESSAGE NAME EMAIL BYTES, with the paths on standard input; those in its first BYTES are to be untracked.
+# What else is staged stays so, except in a merge, which is only right as a whole.
 commit() {
     export GIT_AUTHOR_NAME="$2" GIT_AUTHOR_EMAIL="$3" GIT_COMMITTER_NAME="$2" GIT_COMMITTER_EMAIL="$3"
     cat >"$scratch/paths"
-    git update-index --add --remove --replace -z --stdin <"$scratch/paths"
-    export GIT_INDEX_FILE="$scratch/index"
-    git read-tree "$(head_commit || echo --empty)"
-    git update-index --add --remove --replace -z --stdin <"$scratch/paths"
-    if git diff --cached --quiet; then refuse no_changes; fi
+    marked=$(unmerged | xargs -0r grep -ls '^<<<<<<< ' -- || true)
+    [ -z "$marked" ] || refuse conflict "$marked"
+    stage "$4"
+    if git rev-parse --quiet --verify MERGE_HEAD >/dev/null; then
+        unmerged >"$scratch/paths"
+        stage 0
+    else
+        export GIT_INDEX_FILE="$scratch/index"
+        git read-tree "$(head_commit || echo --empty)"
+        stage "$4"
+        if git diff --cached --quiet; then refuse no_changes; fi
+    fi
     git commit --quiet --cleanup=whitespace --message "$1"
     head_commit
     git branch --show-current
@@ -115,8 +132,9 @@ send() {
 # PASS_URL BRANCH
 fetch() {
     isolate
-    isolated fetch --quiet --no-tags "$1" "refs/heads/$2:refs/fetched"
-    git update-ref "refs/remotes/origin/$2" "$(isolated rev-parse refs/fetched)"
+    if [ "$2" = HEAD ]; then source=HEAD; else source=refs/heads/$2; fi
+    isolated fetch --quiet --no-tags "$1" "$source:refs/fetched"
+    git update-ref --no-deref "refs/remotes/origin/$2" "$(isolated rev-parse refs/fetched)"
 }
 
 # BRANCH. Prints the new head and how many commits came.

@@ -226,8 +226,9 @@ static bool commit_chosen(Job *job, const RunResult *status)
 {
     static const Operation COMMIT = {"commit", "committed", .lines = {"sha", "branch"}};
     const cJSON *body = request_json(job->req, NULL);
-    GString *chosen =
-        git_status_choose(status->out, json_item(body, "paths"), json_item(body, "runtime_paths"));
+    size_t untracked_bytes = 0;
+    GString *chosen = git_status_choose(status->out, json_item(body, "paths"),
+                                        json_item(body, "runtime_paths"), &untracked_bytes);
     cJSON *files = cJSON_AddArrayToObject(job->reply, "files_committed");
 
     for (const char *path = chosen->str; path < chosen->str + chosen->len; path += strlen(path) + 1)
@@ -236,7 +237,7 @@ static bool commit_chosen(Job *job, const RunResult *status)
     g_autoptr(GBytes) input = g_string_free_to_bytes(chosen);
     run(job, &COMMIT,
         ARGUMENTS(json_string(body, "message"), text_or(body, "author_name", "sandbox-agent"),
-                  text_or(body, "author_email", "agent@sandboxd.local")),
+                  text_or(body, "author_email", "agent@sandboxd.local"), LOG_INT((int64_t)untracked_bytes)),
         input);
     return false;
 }

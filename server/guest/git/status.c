@@ -36,7 +36,8 @@ static bool is_runtime_file(const char *path)
     if (!pattern)
         pattern = g_regex_new(
             "^sandbox\\.yaml$|(^|/)(pnpm-lock\\.yaml|package-lock\\.json|yarn\\.lock|bun\\.lockb?)$"
-            "|(^|/)(node_modules|\\.astro|\\.next|\\.svelte-kit|\\.turbo|\\.cache|\\.vite)/",
+            "|(^|/)(node_modules|\\.astro|\\.next|\\.svelte-kit|\\.turbo|\\.cache|\\.vite"
+            "|\\.nuxt|\\.output|\\.venv|__pycache__)/",
             G_REGEX_RAW, 0, NULL);
     return g_regex_match(pattern, path, 0, NULL);
 }
@@ -108,9 +109,16 @@ static bool is_listed(const cJSON *list, const char *path)
     return false;
 }
 
-GString *git_status_choose(const GString *output, const cJSON *paths, const cJSON *runtime_paths)
+static void add_path(GString *list, const char *path)
 {
-    GString *chosen = g_string_new(NULL);
+    g_string_append_len(list, path, (gssize)strlen(path) + 1);
+}
+
+GString *git_status_choose(const GString *output, const cJSON *paths, const cJSON *runtime_paths,
+                           size_t *untracked_bytes)
+{
+    g_autoptr(GString) kept = g_string_new(NULL);
+    GString *untracked = g_string_new(NULL);
     size_t at = 0;
 
     for (const char *record; (record = next_record(output, &at));) {
@@ -119,13 +127,12 @@ GString *git_status_choose(const GString *output, const cJSON *paths, const cJSO
         if (!path || !(is_listed(runtime_paths, path) ||
                        (paths && paths->child ? is_listed(paths, path) : !is_runtime_file(path))))
             continue;
-        g_string_append_len(chosen, path, (gssize)strlen(path) + 1);
-        if (*record == '2') {
-            const char *old_path = path + strlen(path) + 1;
+        add_path(g_str_has_prefix(record, "1 D") ? untracked : kept, path);
 
-            if (old_path < output->str + at)
-                g_string_append_len(chosen, old_path, (gssize)strlen(old_path) + 1);
-        }
+        const char *old_path = path + strlen(path) + 1;
+        if (*record == '2' && old_path < output->str + at)
+            add_path(record[2] == 'R' ? untracked : kept, old_path);
     }
-    return chosen;
+    *untracked_bytes = untracked->len;
+    return g_string_append_len(untracked, kept->str, (gssize)kept->len);
 }
