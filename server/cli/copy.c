@@ -177,8 +177,8 @@ static char *download(const cJSON *sandbox, const char *source, const char *dest
         destination_for(source, destination, g_file_test(destination, G_FILE_TEST_IS_DIR));
     char *path = g_canonicalize_filename(given, NULL);
     g_autofree char *aside = g_strconcat(path, ".sbx-XXXXXX", NULL);
-    int mode =
-        (int)strtol(text_of(status, "mode"), NULL, 8) & S_IXUSR && !json_item(status, "target") ? 0777 : 0666;
+    int mode = json_item(status, "target") ? 0666 : (int)strtol(text_of(status, "mode"), NULL, 8) & 0777;
+    struct stat replaced;
 
     if (is_folder(status) && access(path, F_OK) == 0)
         die("%s exists; a folder is copied only to a new name", path);
@@ -186,6 +186,8 @@ static char *download(const cJSON *sandbox, const char *source, const char *dest
                           : (transfer->fd = g_mkstemp_full(aside, O_WRONLY | O_CLOEXEC, mode)) < 0)
         die_errno("write %s", path);
     unfinished_path = aside;
+    if (stat(path, &replaced) == 0 && fchmod(transfer->fd, replaced.st_mode & 0777) != 0)
+        die_errno("write %s", path);
 
     GPid tar = is_folder(status) ? start_tar(aside, true, &transfer->fd) : 0;
     receive(sandbox, tar ? "export?format=tar&all=true" : "files/download", source, transfer);

@@ -131,6 +131,9 @@ test('cp copies files and folders both ways', async () => {
   await ok(['cp', `${id}:/tmp/a b&c.bin`, '.']);
   assert.ok(readFileSync(`${scratch}/a b&c.bin`).equals(bytes));
   assert.ok(statSync(`${scratch}/a b&c.bin`).mode & 0o100);
+  await sh(id, 'install -m 600 /dev/null app/.env');
+  await ok(['cp', `${id}:.env`, '.']);
+  assert.equal(statSync(`${scratch}/.env`).mode & 0o777, 0o600);
   assert.match(await ok(['cp', `${id}:sandbox.yaml`, '-']), /web:/);
 
   await fails(['cp', `${id}:tree`, '.'], 1, /exists/);
