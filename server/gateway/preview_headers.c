@@ -75,16 +75,21 @@ static void write_referer(const PreviewView *view, const Header *header, bool ow
         head_copy(out, header);
 }
 
+static bool is_published(const PreviewView *view)
+{
+    return json_item(view->sandbox->message, "site");
+}
+
 void preview_headers_request(const PreviewView *view, GString *out)
 {
     const Head *request = view->request;
     const char *origin = head_get(request, "origin");
     /* Frameworks compare Origin with Host or with X-Forwarded-Host, so for the page's own requests all agree.
      */
-    bool own = origin && url_is_own(view, origin, &(Url){0});
+    bool own = !is_published(view) && origin && url_is_own(view, origin, &(Url){0});
 
     head_write_request_line(out, request->method, request->target);
-    head_write(out, "Host", view->port->host);
+    head_write(out, "Host", is_published(view) ? request->host : view->port->host);
     for (size_t i = 0; i < request->count; i++) {
         const Header *header = &request->headers[i];
 
@@ -186,8 +191,7 @@ static const char PRIVATE_HEADERS[] = "Cache-Control: private\r\nVary: Origin\r\
 static bool is_dropped(const PreviewView *view, const Header *header)
 {
     /* The console frames previews; a published app keeps its own protection. */
-    return (header_is(header, "x-frame-options") && !json_item(view->sandbox->message, "site")) ||
-           clears_cookies(header) ||
+    return (header_is(header, "x-frame-options") && !is_published(view)) || clears_cookies(header) ||
            (view->sandbox->is_private && header_is(header, "cross-origin-resource-policy"));
 }
 

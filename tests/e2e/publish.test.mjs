@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { existsSync } from 'node:fs';
 import { describe, test } from 'node:test';
 import {
-  api, createApp, createTenant, eventually, otherTenant, preview, proveDomain, restartStack, sh, startApp, timeline,
+  api, createApp, createTenant, eventually, otherTenant, preview, proveDomain, request, restartStack, sh, startApp, timeline,
 } from '../lib/index.mjs';
 import { publish, statuses, underLoad, visit } from './publish/fixture.mjs';
 
@@ -10,8 +10,9 @@ import { publish, statuses, underLoad, visit } from './publish/fixture.mjs';
 const SERVER = `
 import { appendFileSync, readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
-createServer(({ url }, response) => {
+createServer(({ url, headers }, response) => {
   if (url === '/add') appendFileSync('store/rows', 'row\\n');
+  if (url === '/headers') return response.end(JSON.stringify(headers));
   const read = (name) => readFileSync(name, 'utf8').trim();
   const answer = () => response.end(url === '/rows' ? read('store/rows') : url === '/env' ? JSON.stringify(process.env) : read('built'));
   setTimeout(answer, url === '/slow' ? 8000 : 0);
@@ -62,6 +63,10 @@ describe('publishing', { concurrency: 2 }, () => {
     const { url } = first;
     await edit('two');
     assert.deepEqual([(await visit(url)).text, (await api.get(app.path)).body.url], ['one', url]);
+    const { host } = new URL(url);
+    const headers = { host, origin: `https://${host}`, 'x-forwarded-proto': 'https' };
+    const seen = JSON.parse((await request(process.env.EDGE_BUILTIN, '/headers', { body: 'form', headers })).text);
+    assert.deepEqual([seen.host, seen.origin, seen['x-forwarded-proto']], [host, `https://${host}`, 'https']);
     await api.post(`/v1/sandboxes/${first.id}/exec`, { cmd: ['true'] }, { expect: 409 });
     await api.call('PUT', `/v1/sandboxes/${first.id}/files?path=built`, { body: 'x', expect: 409 });
 
