@@ -5,6 +5,7 @@
 
 #include "core/pressure.h"
 #include "core/reconcile.h"
+#include "core/trial.h"
 #include "lib/env.h"
 
 /* What a sandbox's app needs beside its agents. */
@@ -233,7 +234,8 @@ static void on_pass_due(void *data, const GError *unused)
 void queue_advance(void)
 {
     g_autoptr(GArray) candidates = list_candidates();
-    bool host_is_full = !engine_check(NULL); /* as just after a restart: tasks wait and do not fail */
+    /* As just after a restart or during an upgrade: tasks wait and do not fail. */
+    bool host_is_full = !engine_check(NULL) || trial_is_on();
     int position = 0;
 
     drop_idle_processes(NULL, NULL, now_ms());

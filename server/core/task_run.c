@@ -5,6 +5,7 @@
 #include "core/history.h"
 #include "core/link.h"
 #include "core/tasks.h"
+#include "core/trial.h"
 #include "store/tasks.h"
 #include "store/threads.h"
 
@@ -180,6 +181,11 @@ static void on_store_due(void *data, const GError *unused)
     bool has_row = sandbox_lookup(run->sandbox->record.id) == run->sandbox;
 
     run->pending = NULL;
+    /* A rollback would lose the result, and by then the guest would have forgotten it. */
+    if (trial_is_on()) {
+        run->pending = call_after(STORE_RETRY_S, on_store_due, run);
+        return;
+    }
     if (has_row && !store_result(run, &error)) {
         log_error("task's result not stored yet", "task", run->id, "error", error->message);
         run->pending = call_after(STORE_RETRY_S, on_store_due, run);

@@ -3,6 +3,7 @@
 #include "core/gateways.h"
 #include "core/link.h"
 #include "core/policy.h"
+#include "core/trial.h"
 #include "lib/wire.h"
 #include "store/gateways.h"
 
@@ -126,7 +127,8 @@ static bool apply_report(const cJSON *report, cJSON *totals, GError **error)
 
 static void on_link_message(const char *type, const cJSON *message)
 {
-    if (!str_equal(type, "usage"))
+    /* The gateway repeats a report until it is acknowledged, so a rollback loses none. */
+    if (!str_equal(type, "usage") || trial_is_on())
         return;
 
     g_autoptr(GError) error = NULL;

@@ -2,9 +2,10 @@
 import assert from 'node:assert/strict';
 import { appendFileSync, copyFileSync, mkdirSync, readFileSync, rmSync } from 'node:fs';
 import { test } from 'node:test';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import {
-  api, client, createSandbox, createToken, docker, eventually, exec, otherTenant, preview, restartStack, run, runTask, sh,
+  api, client, createSandbox, createToken, docker, eventually, exec, otherTenant, preview, restartStack, run, runTask, sh, startTask,
 } from '../lib/index.mjs';
 
 const { DATA_DIR, ENV_FILE, SANDBOXD_CONTAINER, TOKEN } = process.env;
@@ -110,14 +111,24 @@ test('old events and audit entries go, and numbering carries on', async () => {
 
 test('while a release is on trial, changes are put off and work inside sandboxes goes on', async (t) => {
   t.after(() => rmSync(`${DATA_DIR}/upgrade`, { recursive: true, force: true }));
+  const task = await startTask(id, { agent: 'claude-code', prompt: 'RUN: touch /tmp/began; until [ -e /tmp/go ]; do sleep 0.1; done', checks: false });
+  await eventually(() => sh(id, 'ls /tmp/began'));
   await whileStopped(() => mkdirSync(`${DATA_DIR}/upgrade/trial`, { recursive: true }));
   await untilReady();
   const { headers } = await api.post('/v1/apps', { name: 'Early' }, { expect: 503 });
   assert.equal(headers['retry-after'], '5');
   await otherTenant.post('/v1/apps', { name: 'Early' }, { expect: 503, headers: { 'x-sandboxd-trial': '1' } });
   assert.equal(await sh(id, 'echo working'), 'working');
+  const calls = () => sql('SELECT sum(calls) FROM usage');
+  const before = await calls();
+  await sh(id, 'touch /tmp/go');
+  await eventually(async () => assert.match(await sql('SELECT group_concat(data) FROM (SELECT data FROM task_events ORDER BY task DESC, n DESC LIMIT 3)'), /Done/));
+  await sleep(500);
+  assert.deepEqual([(await api.get(`/v1/sandboxes/${id}/tasks/${task.id}`)).body.status, await calls()], ['running', before]);
 
   rmSync(`${DATA_DIR}/upgrade`, { recursive: true });
+  assert.equal((await task.result()).status, 'succeeded');
+  await eventually(async () => (await calls()) > before);
   await api.post('/v1/apps', { name: 'Later' }, { expect: 201 });
 });
 
