@@ -29,6 +29,15 @@ prune_backups() {
     done
 }
 
+# room_for FILE: how many bytes it may have. A full disk under volumes.img would make every home read-only.
+room_for() {
+    local size free reserve=0
+    read -r size free < <(df --block-size=1 --output=size,avail -- "$1" | tail -n 1)
+    [[ $(stat --format %d -- "$1") != $(stat --format %d "$(data_dir)") ]] ||
+        reserve=$((size / 20 > 2 ** 31 ? size / 20 : 2 ** 31))
+    echo $((free > reserve ? free - reserve : 0))
+}
+
 # make_backup [FILE|-]
 make_backup() (
     umask 077
@@ -39,11 +48,18 @@ make_backup() (
         run_on_data sandboxd-server:latest backup </dev/null
         return
     fi
-    [[ -n ${1:-} ]] || mkdir -p "${file%/*}"
+    if [[ -z ${1:-} ]]; then
+        mkdir -p "${file%/*}"
+        find "${file%/*}" -maxdepth 1 -name '*.partial-????' -mmin +60 -delete
+    fi
     [[ ! -e $file ]] || die "$file exists; name a new file"
     partial=$(mktemp -- "$file.partial-XXXX") || die "cannot write $file"
     trap 'rm -f -- "$partial"' EXIT
-    run_on_data sandboxd-server:latest backup </dev/null >"$partial"
+    room=$(room_for "$partial") status=0
+    run_on_data sandboxd-server:latest backup </dev/null | head --bytes "$room" >"$partial" || status=$?
+    (($(stat --format %s -- "$partial") < room)) ||
+        die "the disk has room for only $((room >> 20)) MB of backup; delete older ones, or name a file on another disk"
+    ((status == 0)) || exit "$status"
     sync -- "$partial"
     mv -- "$partial" "$file"
     echo "$file"

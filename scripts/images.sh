@@ -22,19 +22,17 @@ base_image() {
     local name=$1 upstream=${UPSTREAM_IMAGES[$1]} made image
     made=${upstream##*/}
     made=sandboxd-bootstrap:${made//[:@]/-}
-    for image in "$upstream" "$made"; do
-        image_exists "$image" && echo "$image" && return
-    done
-    if [[ ${IMAGE_PULL:-} != never ]]; then
+    if [[ ${IMAGE_PULL:-} != never ]] && ! image_exists "$upstream" && { [[ -n ${REBUILD_BASE:-} ]] || ! image_exists "$made"; }; then
         say "Pulling $upstream"
         if quietly docker pull --quiet "$upstream"; then
             # Under our own name, uninstall.sh can tell it from an image that the host already had.
             docker tag "$upstream" "$made"
             docker rmi "$upstream" >/dev/null
-            echo "$made"
-            return
         fi
     fi
+    for image in "$upstream" "$made"; do
+        image_exists "$image" && echo "$image" && return
+    done
     [[ $name != traefik ]] || have micromamba || return 0
 
     say "Making the $name image from this host's package sources"

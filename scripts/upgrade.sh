@@ -34,7 +34,7 @@ journal_open() (
     checkout_git rev-parse HEAD >"$backup/previous-commit.txt"
     cp "$ENV_FILE" "$backup/.env"
     ln -s "$backup" "$new/backup"
-    docker images --no-trunc --format '{{.Repository}}:{{.Tag}} {{.ID}}' 'sandboxd-*:latest' >"$new/images"
+    docker images --no-trunc --format '{{.Repository}}:{{.Tag}} {{.ID}}' --filter=reference=sandboxd-{server,base,bootstrap} >"$new/images"
     sync --file-system "$new"
     mv "$new" "$(journal)"
 )
@@ -83,7 +83,11 @@ upgrade_switch() {
 }
 
 upgrade_confirm() {
+    local replaced
+    # --rebuild-base leaves the old images with no name, by which alone the rest are found.
+    replaced=$(docker images --no-trunc --quiet --filter dangling=true | grep -Fxf <(cut -d' ' -f2 "$(journal images)")) || true
     journal_close
+    xargs -r docker rmi <<<"$replaced" >/dev/null 2>&1 || true
     say "Waiting up to $DRAIN_SECONDS s for the old gateway's last requests"
     gateway_tidy
 }
