@@ -84,6 +84,10 @@ SAY: It is up.`;
       assert.deepEqual((await task.result()).files_changed, ['asked']);
       const requests = await modelRequests(`later ${id}`);
       assert.ok(requests.some(({ body }) => body.model === 'gpt-5.4' && JSON.stringify(body).includes(`site ${id}`)));
+
+      // Nor is it offered what would work, or wait for a permission, out of the task's sight.
+      const offered = JSON.stringify(requests.map(({ body }) => body));
+      assert.equal(offered.match(/"name":"(task|ScheduleWakeup|Workflow)"|"run_in_background":|\\n(CronCreate|Monitor)\\n/)?.[0], undefined);
     });
   });
 }
