@@ -3473,6 +3473,7 @@ components:
             properties:
               task_id: { type: string }
               status: { type: string, enum: [reverted, restored] }
+              install_error: { type: string, description: "The files are back, but their packages could not be installed" }
               files_changed: { type: array, items: { type: string } }
     Thread:
       description: The thread
@@ -4904,7 +4905,7 @@ components:
         failure_reason: { type: string, enum: [agent_error, agent_timeout, cancelled, sandbox_unavailable, internal] }
         failure_cause:
           type: string
-          enum: [provider_auth, rate_limited, budget_exceeded, provider_unavailable, no_provider, agent_crashed, agent_unavailable]
+          enum: [provider_auth, rate_limited, budget_exceeded, provider_unavailable, no_provider, agent_crashed, agent_unavailable, refused]
         error_message: { type: string }
         stop_reason: { type: string, enum: [end_turn, max_tokens, max_turn_requests, refusal, cancelled] }
         agent_message_final: { type: string }

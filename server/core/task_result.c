@@ -20,7 +20,7 @@ static const struct {
      CHOICES("agent_error", "agent_timeout", "cancelled", "sandbox_unavailable", "internal"), NULL},
     {"failure_cause",
      CHOICES("provider_auth", "rate_limited", "budget_exceeded", "provider_unavailable", "no_provider",
-             "agent_crashed", "agent_unavailable"),
+             "agent_crashed", "agent_unavailable", "refused"),
      NULL},
     {"error_message", NULL, NULL},
     {"stop_reason", CHOICES("end_turn", "max_tokens", "max_turn_requests", "refusal", "cancelled"), NULL},

@@ -38,6 +38,7 @@ static void on_guest_reply(void *data, const cJSON *reply, const GError *failure
         store_mark_reverted(revert->own, revert->revert_id, revert->undo,
                             revert->undo ? RESTORED_NOTE : REVERTED_NOTE, &error);
     json_add(clean, key, task_clean_paths(json_item(reply, key)));
+    json_add_string(clean, "install_error", json_string(reply, "install_error"));
     hold_release(revert->hold);
     if (revert->done)
         revert->done(revert->data, clean, error);

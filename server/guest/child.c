@@ -215,6 +215,11 @@ int child_pid(const Child *child)
     return child->reaper.command_pid;
 }
 
+int child_root_pid(const Child *child)
+{
+    return child->reaper.pid;
+}
+
 void child_signal(Child *child, int signal)
 {
     /* Killing the group is one step, which no fork can outrun. */

@@ -45,6 +45,8 @@ typedef void ChildExitFn(void *data, const ChildExit *exit);
  * arguments too long) or ERROR_UNAVAILABLE (out of processes, memory or descriptors). */
 Child *child_spawn(const ChildSpec *spec, ChildFds *fds, ChildExitFn *on_exit, void *data, GError **error);
 int child_pid(const Child *child);
+/* The ancestor of the process and of all that it has started. */
+int child_root_pid(const Child *child);
 /* Signals the process and all its descendants. */
 void child_signal(Child *child, int signal);
 

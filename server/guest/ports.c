@@ -15,11 +15,16 @@
 #define MAX_LISTED 1000
 #define DOCKER_DNS_ADDRESS 0x7f00000b /* 127.0.0.11 */
 
+typedef struct {
+    int port;
+    uint32_t inode;
+} Listener;
+
 /* `first_word` is the start of the address, in network order. */
-static void add_port(GArray *ports, uint32_t first_word, int port)
+static void add_port(GArray *ports, uint32_t first_word, int port, uint32_t inode)
 {
     if (port != GUEST_PORT && port != tools_port() && ntohl(first_word) != DOCKER_DNS_ADDRESS)
-        g_array_append_val(ports, port);
+        g_array_append_vals(ports, &(Listener){port, inode}, 1);
 }
 
 static bool ask_kernel(uint8_t family, GArray *ports)
@@ -45,13 +50,14 @@ static bool ask_kernel(uint8_t family, GArray *ports)
             /* The last row carries an error number. */
             if (row->nlmsg_type != SOCK_DIAG_BY_FAMILY)
                 return row->nlmsg_type == NLMSG_DONE && *(const int *)NLMSG_DATA(row) == 0;
-            add_port(ports, listener->id.idiag_src[0], ntohs(listener->id.idiag_sport));
+            add_port(ports, listener->id.idiag_src[0], ntohs(listener->id.idiag_sport),
+                     listener->idiag_inode);
         }
     }
     return false;
 }
 
-/* Rows are "0: 0100007F:0BB8 00000000:0000 0A ...". */
+/* Rows are "0: 0100007F:0BB8 00000000:0000 0A ...", with the inode in the tenth column. */
 static void read_table(const char *path, GArray *ports)
 {
     FILE *file = fopen(path, "re");
@@ -63,23 +69,25 @@ static void read_table(const char *path, GArray *ports)
         char address[33];
         char port[5];
         char state[3];
+        char inode[11];
 
-        if (sscanf(row, " %*[0-9]: %32[0-9A-F]:%4s %*s %2s", address, port, state) == 3 &&
+        if (sscanf(row, " %*[0-9]: %32[0-9A-F]:%4s %*s %2s %*s %*s %*s %*s %*s %10s", address, port, state,
+                   inode) == 4 &&
             strtol(state, NULL, 16) == TCP_LISTEN)
-            add_port(ports, (uint32_t)strtoul(address, NULL, 16), (int)strtol(port, NULL, 16));
+            add_port(ports, (uint32_t)strtoul(address, NULL, 16), (int)strtol(port, NULL, 16),
+                     (uint32_t)strtoul(inode, NULL, 10));
     }
     (void)fclose(file);
 }
 
 static int compare_ports(const void *a, const void *b)
 {
-    return *(const int *)a - *(const int *)b;
+    return ((const Listener *)a)->port - ((const Listener *)b)->port;
 }
 
-cJSON *ports_listening(void)
+static GArray *read_listeners(void)
 {
-    g_autoptr(GArray) ports = g_array_new(false, false, sizeof(int));
-    cJSON *list = cJSON_CreateArray();
+    GArray *ports = g_array_new(false, false, sizeof(Listener));
 
     /* The tables take milliseconds to read, as that walks all of the host's connections. They serve where
      * there is no socket monitoring, as under gVisor. */
@@ -87,10 +95,31 @@ cJSON *ports_listening(void)
         read_table("/proc/net/tcp", ports);
     if (!ask_kernel(AF_INET6, ports))
         read_table("/proc/net/tcp6", ports);
+    return ports;
+}
+
+GArray *ports_find_sockets(int port)
+{
+    g_autoptr(GArray) ports = read_listeners();
+    GArray *inodes = g_array_new(false, false, sizeof(uint32_t));
+
+    for (guint i = 0; i < ports->len; i++)
+        if (g_array_index(ports, Listener, i).port == port)
+            g_array_append_val(inodes, g_array_index(ports, Listener, i).inode);
+    return inodes;
+}
+
+cJSON *ports_listening(void)
+{
+    g_autoptr(GArray) ports = read_listeners();
+    cJSON *list = cJSON_CreateArray();
+
     g_array_sort(ports, compare_ports);
     for (guint i = 0, listed = 0; i < ports->len && listed < MAX_LISTED; i++) {
-        if (i == 0 || g_array_index(ports, int, i) != g_array_index(ports, int, i - 1)) {
-            json_add_int(list, NULL, g_array_index(ports, int, i));
+        int port = g_array_index(ports, Listener, i).port;
+
+        if (i == 0 || port != g_array_index(ports, Listener, i - 1).port) {
+            json_add_int(list, NULL, port);
             listed++;
         }
     }

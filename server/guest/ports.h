@@ -5,3 +5,5 @@
 
 /* A sorted array. */
 cJSON *ports_listening(void);
+/* The inodes, as uint32_t, of the sockets that listen on one. */
+GArray *ports_find_sockets(int port);

@@ -226,3 +226,16 @@ Child *run_child(Call *call)
 {
     return ((Run *)call)->child;
 }
+
+char *run_describe_failure(const char *what, const RunResult *result, const GError *error)
+{
+    if (error)
+        return g_strdup(error->message);
+    if (result->exit.code == 0 && !result->timed_out)
+        return NULL;
+
+    size_t length = MIN(result->out->len, 4 * KIB);
+    g_autofree char *tail = g_utf8_make_valid(result->out->str + result->out->len - length, (gssize)length);
+    g_autofree char *how = result->timed_out ? g_strdup("timed out") : child_exit_describe(&result->exit);
+    return g_strstrip(g_strdup_printf("%s %s\n%s", what, how, tail));
+}

@@ -36,3 +36,7 @@ Call *run_try_start(const RunSpec *spec, RunDoneFn *done, void *data, GError **e
 Child *run_child(Call *call);
 /* Queues bytes for stdin. ERROR_CONFLICT if that is closed, ERROR_RATE_LIMITED if too much is unread. */
 bool run_write_input(Call *call, GBytes *bytes, bool then_close, GError **error);
+
+/* Takes what a RunDoneFn got. NULL if the command succeeded; else "<what> timed out" or the like, and on the
+ * next lines the end of `out`. */
+char *run_describe_failure(const char *what, const RunResult *result, const GError *error);

@@ -1,13 +1,16 @@
 #include "guest/supervisor.h"
 
 #include "guest/config.h"
+#include "guest/detect/project.h"
 #include "guest/health.h"
 #include "guest/manifest_file.h"
 #include "guest/services.h"
 #include "guest/status.h"
 #include "guest/wait.h"
 
-#define BUILD_OUTPUT_BYTES (8 * KIB)
+#define BUILD_OUTPUT_BYTES (4 * KIB)
+/* A worker has no health path. It has started well once it has run this long. */
+#define STEADY_MS 3000
 
 /* Which processes to restart, besides those whose definition has changed. */
 typedef enum {
@@ -96,15 +99,35 @@ const char *supervisor_preview_problem(void)
     return supervisor_port_problem(web ? web->port : 0) ?: "the app fails its health check";
 }
 
+const Process *supervisor_find_stopped(void)
+{
+    for (GList *link = processes.head; link; link = link->next)
+        if (((Process *)link->data)->state != PROCESS_RUNNING)
+            return link->data;
+    return NULL;
+}
+
 bool supervisor_is_healthy(void)
 {
     if (supervisor_preview_status() != PREVIEW_NONE)
         return supervisor_preview_status() == PREVIEW_READY;
-    for (GList *link = processes.head; link; link = link->next)
-        if (((Process *)link->data)->state == PROCESS_RUNNING &&
-            (!((Process *)link->data)->is_service || link == processes.head))
-            return true;
-    return false;
+    return processes.length > 0 && !supervisor_find_stopped();
+}
+
+bool supervisor_workers_are_starting(void)
+{
+    bool starting = false;
+
+    if (supervisor_preview_status() != PREVIEW_NONE)
+        return false;
+    for (GList *link = processes.head; link; link = link->next) {
+        const Process *process = link->data;
+
+        if (process->state != PROCESS_RESTARTING && process->state != PROCESS_RUNNING)
+            return false;
+        starting |= process->state == PROCESS_RESTARTING || now_ms() - process->started_at_ms < STEADY_MS;
+    }
+    return starting;
 }
 
 static void tell_waiters(void *data, const GError *error)
@@ -142,18 +165,18 @@ static void on_process_change(Process *process)
     announce();
 }
 
-/* The built-in commands would only fail without a package.json. */
-static bool lacks_project(const char *command, const char *built_in)
+/* The built-in command would only fail without a package.json. */
+static bool lacks_project(const char *command)
 {
     g_autofree char *path = g_build_filename(config_app_dir(), "package.json", NULL);
 
-    return str_equal(command, built_in) && access(path, F_OK) != 0;
+    return str_equal(command, MANIFEST_DEFAULT_WEB) && access(path, F_OK) != 0;
 }
 
 /* The default app does not compete with a server that someone has started by hand. */
 static bool should_stay_idle(const ManifestProcess *spec)
 {
-    return lacks_project(spec->command, MANIFEST_DEFAULT_WEB) ||
+    return lacks_project(spec->command) ||
            (str_equal(spec->command, MANIFEST_DEFAULT_WEB) && health_is_good());
 }
 
@@ -171,8 +194,7 @@ static bool must_restart(const Process *process, const ManifestProcess *spec, Re
 /* A process that is to be idle is made anew. */
 static bool can_keep(const Process *process, const ManifestProcess *spec)
 {
-    return (str_equal(process->command, spec->command) ||
-            !lacks_project(spec->command, MANIFEST_DEFAULT_WEB));
+    return str_equal(process->command, spec->command) || !lacks_project(spec->command);
 }
 
 static void match_processes_to_manifest(void)
@@ -329,23 +351,25 @@ static void set_build_error(const char *message)
 static void on_built(void *data, const RunResult *result, const GError *error)
 {
     g_autofree Build *build = data;
-    g_autofree char *message = NULL;
+    g_autofree char *message = run_describe_failure("the build", result, error);
 
-    if (error) {
-        message = g_strdup(error->message);
-    } else if (result->exit.code) {
-        g_autofree char *end = result->timed_out ? g_strdup("timed out") : child_exit_describe(&result->exit);
-
-        message = g_strdup_printf("the build %s\n%s", end, result->out->str);
-    }
     set_build_error(message);
     build->done(build->data, result, error);
 }
 
+/* The built-in command needs a script. A package.json that cannot be parsed is for the build to report. */
+static bool has_build(void)
+{
+    if (!str_equal(manifest->build_command, MANIFEST_DEFAULT_BUILD))
+        return *manifest->build_command;
+
+    g_autoptr(Project) project = project_open(config_app_dir());
+    return project->warnings->len > 0 || json_item(json_item(project->package, "scripts"), "build");
+}
+
 Call *supervisor_build(RunDoneFn *done, void *data)
 {
-    if (!manifest || !*manifest->build_command ||
-        lacks_project(manifest->build_command, MANIFEST_DEFAULT_BUILD)) {
+    if (!manifest || !has_build()) {
         set_build_error(NULL);
         return NULL;
     }

@@ -37,8 +37,12 @@ PreviewStatus supervisor_preview_status(void);
 const char *supervisor_preview_problem(void);
 /* Why it is no use to wait for a listener on this port, in the same manner; else NULL. */
 const char *supervisor_port_problem(int port);
-/* The preview is ready or, with no web process, a worker runs. */
+/* The preview is ready or, with no web process, there are others and all run. */
 bool supervisor_is_healthy(void);
+/* There is no web process, and it is too early to tell whether the others will keep running. */
+bool supervisor_workers_are_starting(void);
+/* The first process that does not run, or NULL. Borrowed until the loop's next turn. */
+const Process *supervisor_find_stopped(void);
 /* The last lines that a process ("web" or a worker's name) wrote; "" if there are none. */
 char *supervisor_log_tail(const char *process, int lines);
 

@@ -80,4 +80,57 @@ test('checkpoints', async (t) => {
     await waiting.result();
     assert.ok((await revert(waiting, {}, 409)).error.conflicts.includes('theirs'));
   });
+
+  await t.test('it leaves alone a database that came to be ignored, unless the user tracks it', async () => {
+    await inApp('mkdir data cache && echo old | tee data/app.db data/seed cache/entry && git add data/seed');
+    const ignoring = await change("echo data/ >> .gitignore; echo '*' | tee cache/.gitignore cache/entry");
+    assert.deepEqual(ignoring.files_changed, ['.gitignore', 'cache/entry']);
+    await revert(await change('echo rows | tee -a data/app.db data/seed'));
+    assert.equal(await inApp('cat data/app.db data/seed'), 'old\nrows\nold');
+    assert.deepEqual((await revert(ignoring, {}, 409)).error.conflicts, ['cache/entry']);
+  });
+
+  await t.test('it refuses to delete the only copy of an ignored file that was moved', async () => {
+    await inApp('mkdir data/uploads && echo photo > "data/uploads/é 1" && seq 100 > list');
+    const moving = await change('mv data/uploads uploads; mv list renamed; echo 101 >> renamed; echo x > fresh');
+    assert.deepEqual((await revert(moving, {}, 409)).error.conflicts, ['uploads/é 1']);
+  });
+
+  await t.test('it refuses to destroy what the user saved while the agent worked', async () => {
+    const files = `/v1/sandboxes/${id}/files`;
+    const working = await startTask(id, { agent, prompt: 'go\nRUN: until [ -e lib2 ]; do sleep 0.1; done; echo x > agents' });
+    await working.until(({ type }) => type === 'tool');
+    await api.put(`${files}?path=a`, { saved: true }, { expect: 200 });
+    await api.delete(`${files}?path=fresh`, { expect: 204 });
+    await api.post(`${files}/move?path=uploads&to=lib2`, {}, { expect: 200 });
+    await working.result();
+    assert.deepEqual((await revert(working, {}, 409)).error.conflicts, ['a', 'fresh', 'lib2/é 1', 'uploads/é 1']);
+  });
+});
+
+test('checkpoints beside large files and packages', async (t) => {
+  const { id } = await createSandbox(t, { runtime_preset: 'static', env: { RUNTIMED_CHECKPOINT_MB: '3' } });
+  const inApp = (command) => sh(id, `cd app && ${command}`);
+  const change = (command) => runTask(id, { agent, prompt: `go\nRUN: ${command}`, checks: false });
+  const revert = async (task, expect = 200) => (await api.post(`${task.path}/revert`, {}, { expect })).body;
+
+  await t.test('the oldest go when their files take too much room', async () => {
+    const tasks = [];
+    for (let i = 0; i < 3; i++) tasks.push(await change('head -c 2M /dev/urandom > large'));
+    assert.match((await revert(tasks[1], 400)).error.message, /no longer there/);
+    assert.equal(await sh(id, 'find ~/.runtimed/checkpoints.git -size +1M | wc -l'), '2');
+    await revert(tasks[2]);
+  });
+
+  await t.test('a revert installs what the task removed, or says why it could not', async () => {
+    await inApp('mkdir ../part && echo \'{"name":"part"}\' > ../part/package.json && echo {} > package.json && pnpm add file:../part');
+    const webPid = async () => (await api.get(`/v1/sandboxes/${id}/processes`)).body.processes[0].pid;
+    const removing = await change('pnpm remove part');
+    const earlier = await webPid();
+    assert.equal((await revert(removing)).install_error, undefined);
+    await inApp('test -e node_modules/part/package.json');
+    assert.notEqual(await webPid(), earlier);
+
+    assert.match((await revert(await change('pnpm remove part; rm -r ../part'))).install_error, /^the install exited[^]*part/);
+  });
 });

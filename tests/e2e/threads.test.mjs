@@ -142,6 +142,17 @@ test('with an agent added by configuration, and memory for one', async (t) => {
     assert.equal(await usedMb(), 0);
   });
 
+  await t.test('its refusal fails the task, and a turn that is cut off says so', async () => {
+    const stop = async (reason) => (await startTask(id, { agent: 'toy', prompt: `stop ${reason}` })).events();
+    for (const reason of ['max_tokens', 'max_turn_requests', 'cancelled']) {
+      const events = await stop(reason);
+      assert.deepEqual([events.at(-1).data.status, events.at(-1).data.stop_reason], ['succeeded', reason]);
+      assert.ok(events.some(({ type, data }) => type === 'notice' && /unfinished/.test(data.text)), reason);
+    }
+    const { status, failure_cause } = (await stop('refusal')).at(-1).data;
+    assert.deepEqual([status, failure_cause], ['failed', 'refused']);
+  });
+
   await t.test('a missing program is named', async () => {
     const result = await (await startTask(id, { agent: 'absent', prompt: 'greet' })).result();
     assert.equal(result.failure_cause, 'agent_unavailable');

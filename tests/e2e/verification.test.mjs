@@ -79,6 +79,27 @@ test('repairs stop early, or at their bound', async (t) => {
   assert.deepEqual([status, verification.repair_attempts], ['cancelled', 1]);
 });
 
+test('a worker passes if it stays up, and fails with its output if it does not', async (t) => {
+  const { id } = await createSandbox(t, { runtime_preset: 'worker' });
+  const prompt = "RUN: cp worker.sh good.sh; echo 'echo no queue; exit 7' > worker.sh\nREPAIR: mv good.sh worker.sh";
+  const [crashing, mended] = roundsOf(await (await startTask(id, { agent, prompt })).events());
+  assert.match(crashing.checks[1].message, /^'worker' exited with code 7\n[^]*no queue/);
+  assert.equal(mended.status, 'passed');
+  const { verification, app_healthy } = await runTask(id, { agent, prompt: 'RUN: touch note' });
+  assert.deepEqual([verification.status, verification.repair_attempts, app_healthy], ['passed', 0, true]);
+});
+
+test("the agent's own server does not pass for the app, which needs no build script", async (t) => {
+  const { id } = await createSandbox(t, { template: 'blank' });
+  const serve = 'python3 -m http.server 3000';
+  const start = `RUN: nohup ${serve} >/dev/null 2>&1 & echo $! > ~/stray; until curl -so /dev/null localhost:3000; do sleep 0.1; done`;
+  const { verification: unlisted } = await runTask(id, { agent, prompt: start, browser_check: false });
+  const prompt = `RUN: echo {} > package.json; printf 'web:\\n  command: ${serve}\\n' > sandbox.yaml\nREPAIR: kill $(cat ~/stray)`;
+  const [displaced, mended] = roundsOf(await (await startTask(id, { agent, prompt, browser_check: false })).events());
+  for (const round of [unlisted, displaced]) assert.match(round.checks[1].message, /^port 3000 is served by `python3 -m http.server 3000`/);
+  assert.deepEqual(statuses(mended), ['skipped', 'passed', 'skipped']);
+});
+
 test('a task can switch the browser or all checks off', async () => {
   const prompt = `RUN: ${write('<script>render()</script>')}`;
   const { verification } = await runTask(id, { agent, prompt, browser_check: false });

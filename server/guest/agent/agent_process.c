@@ -61,7 +61,7 @@ static GStrv agent_environment(const cJSON *launch)
         g_autofree char *value = value_as_text(variable);
         env = g_environ_setenv(env, variable->string, value, true);
     }
-    return env;
+    return g_environ_setenv(env, AGENT_MARK, "1", true);
 }
 
 Child *agent_process_spawn(const cJSON *launch, ChildFds *fds, ChildExitFn *on_exit, void *data,

@@ -3,6 +3,9 @@
 
 #include "guest/child.h"
 
+/* A variable that agents have, and so pass on to what they start. */
+#define AGENT_MARK "SANDBOXD_STARTED_BY_AGENT"
+
 /* Writes the row's files to the home and spawns its command in the app directory, with pipes. */
 Child *agent_process_spawn(const cJSON *launch, ChildFds *fds, ChildExitFn *on_exit, void *data,
                            GError **error);

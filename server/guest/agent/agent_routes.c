@@ -1,5 +1,6 @@
 /* What the control plane asks about tasks, threads and checkpoints. */
 #include "guest/agent/checkpoint.h"
+#include "guest/agent/dependencies.h"
 #include "guest/agent/session.h"
 #include "guest/agent/turn.h"
 #include "guest/routes.h"
@@ -21,6 +22,11 @@ typedef struct {
     cJSON *body;
     Call *opening;
 } Fork;
+
+typedef struct {
+    Request *req;
+    cJSON *result;
+} Install;
 
 static bool read_id(const Request *req, Id *id, GError **error)
 {
@@ -148,9 +154,36 @@ static bool get_diff(Request *req, GError **error)
     return true;
 }
 
+static void forget_request(void *data)
+{
+    ((Install *)data)->req = NULL;
+}
+
+static void on_installed(void *data, const RunResult *run, const GError *error)
+{
+    g_autofree Install *install = data;
+    g_autoptr(cJSON) result = install->result;
+    g_autofree char *failure = run_describe_failure("the install", run, error);
+
+    supervisor_restart();
+    json_add_string(result, "install_error", failure);
+    if (install->req)
+        request_reply_json(install->req, 200, g_steal_pointer(&result));
+}
+
+/* An install runs to its end even if the caller leaves. */
 static void on_reverted(void *data, const cJSON *result, const GError *error)
 {
-    if (json_item(result, "files_changed"))
+    const cJSON *changed = json_item(result, "files_changed");
+    g_autofree Install *install = g_new(Install, 1);
+
+    if (dependencies_install(changed, on_installed, install)) {
+        *install = (Install){data, json_copy(result)};
+        request_hold(data, NULL);
+        request_on_close(data, forget_request, g_steal_pointer(&install));
+        return;
+    }
+    if (changed)
         supervisor_after_task();
     on_checkpoint_result(data, result, error);
 }

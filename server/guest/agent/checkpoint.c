@@ -10,6 +10,8 @@
 #define TIMEOUT_S 120
 #define MAX_LISTED_BYTES (128 * KIB)
 #define MAX_DIFF_BYTES (2 * MIB)
+#define DEFAULT_HISTORY_MIB 256
+#define MAX_HISTORY_MIB 1000000
 #define EXIT_CONFLICT 3
 #define EXIT_MISSING 4
 
@@ -165,9 +167,30 @@ Call *checkpoint_begin(const char *task_id, CheckpointFn *done, void *data)
     return enqueue((const char *[]){"before", task_id, NULL}, parse_tree, done, data);
 }
 
+EditLog *checkpoint_log_edits(const char *task_id)
+{
+    g_autofree char *file = g_strdup_printf("%s/checkpoints.git/edits/%s", config_state_dir(), task_id);
+
+    return edit_log_open(file);
+}
+
+static char *max_history_kib(void)
+{
+    const char *wanted = json_string(json_item(config_json(), "env"), "RUNTIMED_CHECKPOINT_MB");
+    guint64 mib = DEFAULT_HISTORY_MIB;
+
+    if (wanted)
+        g_ascii_string_to_unsigned(wanted, 10, 0, MAX_HISTORY_MIB, &mib, NULL);
+    return g_strdup_printf("%" G_GUINT64_FORMAT, mib * KIB);
+}
+
 Call *checkpoint_end(const char *task_id, CheckpointFn *done, void *data)
 {
-    return enqueue((const char *[]){"after", task_id, NULL}, parse_paths, done, data);
+    Call *call = enqueue((const char *[]){"after", task_id, NULL}, parse_paths, done, data);
+    g_autofree char *max_kib = max_history_kib();
+
+    enqueue((const char *[]){"tidy", task_id, max_kib, NULL}, parse_paths, NULL, NULL);
+    return call;
 }
 
 char *checkpoint_end_id(const char *task_id)

@@ -3,6 +3,7 @@
  * drops the callback, but a begun operation runs on. */
 #pragma once
 
+#include "guest/files/edits.h"
 #include "lib/call.h"
 #include "lib/json.h"
 
@@ -11,7 +12,9 @@ typedef void CheckpointFn(void *data, const cJSON *result, const GError *error);
 
 /* Records the files before a task: {id}. */
 Call *checkpoint_begin(const char *task_id, CheckpointFn *done, void *data);
-/* Records them after it: {files_changed}. */
+/* What the file API changes while this is open is a conflict for the task's revert. */
+EditLog *checkpoint_log_edits(const char *task_id);
+/* Records the files after it: {files_changed}. Then drops old checkpoints. */
 Call *checkpoint_end(const char *task_id, CheckpointFn *done, void *data);
 /* What that recorded, as a name that differs if any file does. NULL if nothing was recorded. */
 char *checkpoint_end_id(const char *task_id);

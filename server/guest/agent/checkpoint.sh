@@ -4,6 +4,10 @@
 # One run at a time.
 set -eu
 refs=$GIT_DIR/refs/tasks
+# NAME lists paths that were not changed by that task alone, each ended by a NUL.
+edits=$GIT_DIR/edits
+# Exists while the index may hold files that are ignored by now.
+stale=$GIT_DIR/index-is-stale
 EXIT_CONFLICT=3
 EXIT_MISSING=4
 
@@ -35,12 +39,21 @@ enter_nested_repositories() {
 snapshot() {
     [ -d "$refs" ] || create_repository
     [ ! -e "$GIT_DIR/index.lock" ] || rm "$GIT_DIR/index.lock"
-    if ! warnings=$(git add --all --ignore-errors 2>&1) || [ -n "$warnings" ]; then
+    if ! { added=$(git add --all --verbose --ignore-errors 2>"$GIT_DIR/warnings") && [ ! -s "$GIT_DIR/warnings" ]; }; then
         git ls-files >/dev/null 2>&1 || rm "$GIT_DIR/index"
         # Status 1 means that a file was unreadable and left out.
         enter_nested_repositories || [ $? = 1 ]
     fi
+    case $added in *".gitignore'"*) : >"$stale" ;; esac
     tree=$(git write-tree)
+}
+
+# Prints the files that were recorded once and are ignored now, unless the user's repository tracks them.
+ignored_entries() {
+    git ls-files --cached --ignored --exclude-standard >"$GIT_DIR/ignored-paths"
+    [ -s "$GIT_DIR/ignored-paths" ] || return 0
+    git --git-dir=.git -c core.fsmonitor= -c core.quotePath=true ls-files >"$GIT_DIR/tracked-paths" 2>/dev/null || true
+    grep -Fvxf "$GIT_DIR/tracked-paths" "$GIT_DIR/ignored-paths" || [ $? = 1 ]
 }
 
 # Sets $found to a checkpoint's tree, or to nothing.
@@ -58,17 +71,58 @@ changed_paths() {
     git diff-tree -r --name-only "$1" "$2"
 }
 
-prune() {
-    set -- "$refs"/*-before
-    [ $# -gt 150 ] || return 0
-    # shellcheck disable=SC2012 # the names are ours
-    ls -t "$@" | tail -n +121 | while read -r ref; do rm -f "$ref" "${ref%-before}-after"; done
+# Prints the changes' names, oldest first.
+# shellcheck disable=SC2012 # the names are ours
+names() {
+    ls -tr "$refs" | sed -n 's/-before$//p'
+}
+
+# A task that ran alongside this one must still know which paths they shared.
+drop() {
+    mkdir -p "$edits"
+    for other in "$refs"/*-before; do
+        [ "$other" != "$refs/$1-before" ] || continue
+        # shellcheck disable=SC3013 # every sh has -nt
+        [ "$refs/$1-after" -nt "$other" ] || continue
+        other=${other##*/}
+        git diff-tree -r -z --name-only "refs/tasks/$1-before" "refs/tasks/$1-after" >>"$edits/${other%-before}"
+    done
+    rm -f "$refs/$1-before" "$refs/$1-after" "$edits/$1"
+}
+
+# Of the contents that the files had only earlier.
+history_kib() {
+    echo $(($(git rev-list --objects --disk-usage --all --not "$found") / 1024))
+}
+
+# tidy NAME MAX_KIB: the work after a task that nobody needs to wait for. NAME and what still runs are kept.
+tidy() {
+    require_ref "$1-after"
+    # A .gitignore that ignores itself is never seen to change.
+    [ -z "$(ignored_entries)" ] || : >"$stale"
+
+    count=$(names | wc -l)
+    if [ "$count" -gt 150 ]; then
+        for name in $(names | head -n $((count - 120))); do drop "$name"; done
+    elif [ "$(git count-objects | cut -d ' ' -f 3)" -le "$2" ]; then
+        return 0
+    fi
+    for name in $(names); do
+        [ "$(history_kib)" -gt "$2" ] || break
+        [ "$name" = "$1" ] || [ ! -s "$refs/$name-after" ] || drop "$name"
+    done
     git prune
 }
 
 # before NAME: prints the tree.
 before() {
     snapshot
+    # Between tasks, or the one that changed the rules would seem to have deleted those files.
+    if [ -e "$stale" ]; then
+        ignored_entries | git update-index --force-remove --stdin
+        rm "$stale"
+        tree=$(git write-tree)
+    fi
     echo "$tree" >"$refs/$1-before"
     echo "$tree"
 }
@@ -79,7 +133,6 @@ after() {
     snapshot
     echo "$tree" >"$refs/$1-after"
     changed_paths "$found" "$tree"
-    prune
 }
 
 # show NAME PATH: prints raw lines, counts and the patch, up to now if NAME has not ended.
@@ -95,6 +148,7 @@ show() {
 record_ignored_in_the_way() {
     git diff-tree -r -z --name-only --diff-filter=A "$tree" "$1" |
         xargs -0 -r git --literal-pathspecs ls-files -z --others -- | git update-index -z --add --stdin
+    : >"$stale"
     tree=$(git write-tree)
 }
 
@@ -113,9 +167,19 @@ unignored_paths() (
     git diff-tree -r --name-only --diff-filter=A "$1" "$2" | grep -Fxf ignored || [ $? = 1 ]
 )
 
+# Prints the files that are older than a checkpoint and not in it under any name. They were moved here from
+# an ignored or outside place, so this is the only copy. Without a time of birth, that of the last write serves.
+moved_in_paths() {
+    git diff-tree -r -z -C --name-only --diff-filter=A "refs/tasks/$1" "$tree" |
+        xargs -0 -r stat -c '%.9W %.9Y %n' -- 2>/dev/null |
+        awk -v since="$(stat -c %.9Y "$refs/$1")" '($1 + 0 ? $1 : $2) + 0 < since + 0 { sub(/^[^ ]* [^ ]* /, ""); print }' |
+        tr '\n' '\0' | xargs -0 -r git --literal-pathspecs ls-files --
+}
+
 # revert NAME FORCE 'OWN...' 'OTHERS...': puts the paths that the OWN changes touched back as they were before
 # the first, records that as NAME, and prints them. Anything else that changed those paths since, OTHERS
-# that ran alongside included, is a conflict: without FORCE, those paths are printed and nothing is done.
+# that ran alongside included, is a conflict, and so is a file that is ignored or was moved in: without FORCE,
+# those paths are printed and nothing is done.
 revert() {
     require_ref "${3%% *}-before"
     base=$found
@@ -125,7 +189,7 @@ revert() {
     foreign=$GIT_DIR/foreign-paths
     spared=$GIT_DIR/spared-paths
     : >"$own"
-    : >"$foreign"
+    ignored_entries >"$foreign"
     : >"$spared"
 
     last=$base
@@ -133,6 +197,9 @@ revert() {
         find_ref "$name-before"
         [ -n "$found" ] || continue
         changed_paths "$last" "$found" >>"$foreign"
+        moved_in_paths "$name-before" >>"$foreign"
+        [ ! -s "$edits/$name" ] ||
+            xargs -0 git --literal-pathspecs diff-tree -r --name-only "$tree" "$base" -- <"$edits/$name" >>"$foreign"
         last=$found
         find_ref "$name-after"
         # Of a task that was cut short, nobody knows which later changes are its own.

@@ -1,11 +1,15 @@
 #include "guest/agent/checks.h"
 
+#include "guest/agent/agent_process.h"
 #include "guest/agent/browser.h"
 #include "guest/agent/tool_call.h"
+#include "guest/ports.h"
+#include "guest/proc.h"
 #include "guest/supervisor.h"
 
 #define PREVIEW_TIMEOUT_S 45
-#define BUILD_TAIL_BYTES (4 * KIB)
+#define WORKER_POLL_S 0.1
+#define MAX_MESSAGE_BYTES (8 * KIB)
 #define LOG_TAIL_LINES 20
 
 typedef struct {
@@ -17,6 +21,7 @@ typedef struct {
     Call *pending;
     DoneFn *done;
     void *data;
+    int64_t deadline_ms;
 } Checks;
 
 static GQueue queue; /* the first is running */
@@ -59,7 +64,7 @@ void checks_record_preview(cJSON *result)
     const char *problem = supervisor_manifest_error() ?: supervisor_preview_problem();
     g_autofree char *log = supervisor_log_tail("web", LOG_TAIL_LINES);
     g_autofree char *message = g_strdup_printf("%s\n%s", problem ?: "the app did not answer in time", log);
-    set_clipped(result, "preview_error_message", g_strstrip(message), 2 * BUILD_TAIL_BYTES);
+    set_clipped(result, "preview_error_message", g_strstrip(message), MAX_MESSAGE_BYTES);
 }
 
 /* One failure fails the whole, and one pass makes it more than skipped. */
@@ -75,20 +80,56 @@ static void record_check(Checks *checks, const char *name, const char *status, c
         json_set(checks->verification, "status", cJSON_CreateString(status));
 }
 
+/* Says so if what answers is not the web process. Where that has nothing to run, the user may serve by hand.
+ */
+static char *describe_stray_server(const Process *web)
+{
+    if (supervisor_preview_status() != PREVIEW_READY)
+        return NULL;
+
+    g_autoptr(GArray) sockets = ports_find_sockets(web->port);
+    pid_t pid = proc_find_socket_holder(sockets, web->child ? child_root_pid(web->child) : 0);
+    if (!pid || (web->state == PROCESS_IDLE && !proc_has_variable(pid, AGENT_MARK)))
+        return NULL;
+
+    g_autofree char *command = proc_command_line(pid);
+    g_autofree char *log = supervisor_log_tail(web->name, LOG_TAIL_LINES);
+    return g_strstrip(g_strdup_printf("port %d is served by `%s`, which was started by hand and will be gone "
+                                      "when the sandbox stops. End that "
+                                      "process, and have web.command in " MANIFEST_FILE
+                                      " start the server.\n%s",
+                                      web->port, command, log));
+}
+
+static char *describe_stopped_worker(void)
+{
+    const Process *worker = supervisor_find_stopped();
+    if (!worker)
+        return g_strdup("no worker is running");
+
+    g_autofree char *log = supervisor_log_tail(worker->name, LOG_TAIL_LINES);
+    return g_strstrip(g_strdup_printf("'%s' %s\n%s", worker->name, worker->problem ?: "is not running", log));
+}
+
 static void record_app(Checks *checks)
 {
     const Manifest *manifest = supervisor_manifest();
-    const Process *web = supervisor_find(MANIFEST_WEB_NAME);
+    const Process *web = manifest && manifest->web ? supervisor_find(MANIFEST_WEB_NAME) : NULL;
+    g_autofree char *problem = web ? describe_stray_server(web) : describe_stopped_worker();
 
+    if (web && problem)
+        json_set(checks->result, "app_healthy", cJSON_CreateFalse());
     if (supervisor_manifest_error())
         record_check(checks, "app", "failed", supervisor_manifest_error());
+    else if (web && problem)
+        record_check(checks, "app", "failed", problem);
     else if (supervisor_is_healthy())
         record_check(checks, "app", "passed", NULL);
     else if (web ? web->state == PROCESS_IDLE : !manifest || manifest->processes->len == 0)
         record_check(checks, "app", "skipped", "there is no app to run");
     else
         record_check(checks, "app", "failed",
-                     json_string(checks->result, "preview_error_message") ?: "no worker is running");
+                     json_string(checks->result, "preview_error_message") ?: problem);
 }
 
 static void finish(Checks *checks)
@@ -128,29 +169,28 @@ static void on_preview_settled(void *data, const GError *unused)
     }
 }
 
-static void check_health(Checks *checks)
+static void await_workers(void *data, const GError *unused)
 {
-    supervisor_after_task();
-    journal_add_phase(checks->journal, "health_check");
-    checks->pending = supervisor_await_preview(PREVIEW_TIMEOUT_S, on_preview_settled, checks);
+    Checks *checks = data;
+
+    if (supervisor_workers_are_starting() && now_ms() < checks->deadline_ms)
+        checks->pending = call_after(WORKER_POLL_S, await_workers, checks);
+    else
+        on_preview_settled(checks, NULL);
 }
 
-/* NULL if the build passed. */
-static char *describe_build(const RunResult *run)
+static void check_health(Checks *checks)
 {
-    if (run->exit.code == 0 && !run->timed_out)
-        return NULL;
-
-    size_t length = MIN(run->out->len, BUILD_TAIL_BYTES);
-    g_autofree char *tail = g_utf8_make_valid(run->out->str + run->out->len - length, (gssize)length);
-    g_autofree char *how = run->timed_out ? g_strdup("timed out") : child_exit_describe(&run->exit);
-    return g_strstrip(g_strdup_printf("the build %s\n%s", how, tail));
+    checks->deadline_ms = now_ms() + PREVIEW_TIMEOUT_S * 1000L;
+    supervisor_after_task();
+    journal_add_phase(checks->journal, "health_check");
+    checks->pending = supervisor_await_preview(PREVIEW_TIMEOUT_S, await_workers, checks);
 }
 
 static void on_built(void *data, const RunResult *run, const GError *error)
 {
     Checks *checks = data;
-    g_autofree char *failure = error ? g_strdup(error->message) : describe_build(run);
+    g_autofree char *failure = run_describe_failure("the build", run, error);
     cJSON *build = cJSON_CreateObject();
     const cJSON *field = NULL;
 
@@ -186,7 +226,7 @@ Call *checks_start(Journal *journal, cJSON *result, bool with_browser, DoneFn *d
     Checks *checks = g_new(Checks, 1);
 
     *checks =
-        (Checks){{cancel_checks}, journal, result, with_browser, cJSON_CreateObject(), NULL, done, data};
+        (Checks){{cancel_checks}, journal, result, with_browser, cJSON_CreateObject(), NULL, done, data, 0};
     json_add_string(checks->verification, "status", "skipped");
     cJSON_AddArrayToObject(checks->verification, "checks");
     g_queue_push_tail(&queue, checks);

@@ -6,6 +6,7 @@ guest_sources += files(
   'checkpoint.c',
   'checks.c',
   'decisions.c',
+  'dependencies.c',
   'journal.c',
   'repair.c',
   'session.c',
@@ -14,4 +15,4 @@ guest_sources += files(
   'transcript.c',
   'turn.c',
 )
-guest_sources += embed.process(files('browser.mjs', 'checkpoint.sh', 'fetch_skill.sh'))
+guest_sources += embed.process(files('browser.mjs', 'checkpoint.sh', 'dependencies.sh', 'fetch_skill.sh'))

@@ -37,6 +37,7 @@ struct Turn {
     cJSON *result; /* has a status once the task has failed or is cancelled */
     double cost;
     Repair repair;
+    EditLog *edits;
     Call *checkpoint;
     Call *pending;
     ev_timer work_limit; /* stands still while a decision is pending */
@@ -88,6 +89,7 @@ static void on_checked(void *data, const GError *unused)
     cJSON *tokens = transcript_tokens(turn->transcript);
     account_for_repairs(turn);
     repair_clear(&turn->repair);
+    g_clear_pointer(&turn->edits, edit_log_close);
     turn->stage = STAGE_FINISHED;
     if (!has_ended_early(turn))
         json_add_string(turn->result, "status", "succeeded");
@@ -199,6 +201,26 @@ static void fail_by_agent(Turn *turn, const GError *error, const char *cause)
               *error->message ? error->message : transcript_last_message(turn->transcript) ?: "the agent failed");
 }
 
+static void record_stop_reason(Turn *turn, const char *reason)
+{
+    static const char *const NOTICES[][2] = {
+        {"max_tokens", "The agent's answer was cut off at the model's limit of tokens."},
+        {"max_turn_requests", "The agent stopped at its limit of steps for one turn."},
+        {"cancelled", "The agent broke off its turn."},
+    };
+
+    set_clipped(turn->result, "stop_reason", reason, 64);
+    transcript_end_message(turn->transcript);
+    if (str_equal(reason, "refusal"))
+        end_early(turn, "agent_error", "refused", "the model refused to go on with this request");
+    for (size_t i = 0; i < G_N_ELEMENTS(NOTICES); i++) {
+        if (str_equal(reason, NOTICES[i][0])) {
+            g_autofree char *text = g_strconcat(NOTICES[i][1], " Its work may be unfinished.", NULL);
+            journal_add_notice(turn->journal, text);
+        }
+    }
+}
+
 static void on_prompted(void *data, const cJSON *result, const GError *error)
 {
     Turn *turn = data;
@@ -206,7 +228,7 @@ static void on_prompted(void *data, const cJSON *result, const GError *error)
     if (error)
         fail_by_agent(turn, error, NULL);
     if (!has_ended_early(turn))
-        set_clipped(turn->result, "stop_reason", json_string(result, "stopReason"), 64);
+        record_stop_reason(turn, json_string(result, "stopReason"));
     leave_agent(turn, json_item(result, "usage"));
 }
 
@@ -448,6 +470,7 @@ bool turn_start(const char *id, const cJSON *request, GError **error)
     journal_add_phase(turn->journal, "checkpoint");
     turn->pending = skills_deliver(json_item(json_item(turn->request, "launch"), "skills"), turn->journal,
                                    on_skills_delivered, turn);
+    turn->edits = checkpoint_log_edits(id);
     turn->checkpoint = checkpoint_begin(id, on_checkpoint, turn);
     return true;
 }

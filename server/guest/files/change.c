@@ -1,5 +1,6 @@
 /* The calls that look at or change one path. */
 #include "guest/files/content.h"
+#include "guest/files/edits.h"
 #include "guest/files/handlers.h"
 #include "guest/files/job.h"
 #include "guest/files/tree.h"
@@ -89,6 +90,7 @@ static bool run_chmod(FileJob *job, GError **error)
         return false;
     if (chmod(full, (mode_t)job->options.mode) < 0)
         return FAIL_ERRNO(error, "path '%s'", job->place.path);
+    edits_note(full);
     return describe(job, full, job->place.path, error);
 }
 
@@ -145,8 +147,11 @@ static bool run_move(FileJob *job, GError **error)
 
     if (job->options.if_match && !stage_check(to, job->to.path, &job->options, error))
         return false;
-    if (tree_make_parents(to) && rename(from, to) == 0)
+    if (tree_make_parents(to) && rename(from, to) == 0) {
+        edits_note(from);
+        edits_note(to);
         return describe(job, to, job->to.path, error);
+    }
     if (errno == EXDEV || errno == EBUSY)
         return FAIL(error, ERROR_INVALID, "path and to are on different file systems; run mv instead");
     return FAIL_ERRNO(error, "move '%s' to '%s'", job->place.path, job->to.path);
@@ -169,12 +174,15 @@ static bool run_delete(FileJob *job, GError **error)
 
     if (!full || (job->options.if_match && !stage_check(full, path, &job->options, error)))
         return false;
-    if (remove(full) == 0)
-        return true;
-    if (errno == ENOTEMPTY && !job->force)
+
+    int failure = remove(full) == 0 ? 0 : errno;
+    if (failure == ENOTEMPTY && !job->force)
         return FAIL(error, ERROR_CONFLICT, "folder '%s' is not empty; recursive=true deletes all of it",
                     path);
-    return (errno == ENOTEMPTY && tree_remove(full)) || FAIL_ERRNO(error, "delete '%s'", path);
+    if (!failure || failure == ENOTEMPTY)
+        edits_note(full);
+    errno = failure;
+    return !failure || (failure == ENOTEMPTY && tree_remove(full)) || FAIL_ERRNO(error, "delete '%s'", path);
 }
 
 bool files_delete(Request *req, GError **error)

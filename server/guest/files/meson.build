@@ -3,6 +3,7 @@ guest_sources += files(
   'change.c',
   'charset.c',
   'content.c',
+  'edits.c',
   'export.c',
   'glob.c',
   'job.c',

@@ -1,6 +1,7 @@
 #include "guest/files/stage.h"
 
 #include "guest/files/content.h"
+#include "guest/files/edits.h"
 #include "guest/files/tree.h"
 #include "lib/id.h"
 
@@ -144,6 +145,7 @@ cJSON *stage_commit(Stage *stage, const char *full, const char *path, const Writ
         return NULL;
     }
     g_clear_pointer(&stage->path, g_free);
+    edits_note(full);
 
     cJSON *written = cJSON_CreateObject();
     path_add_to_json(written, path);

@@ -1,6 +1,7 @@
 #include "guest/files/unpack.h"
 
 #include "guest/files/content.h"
+#include "guest/files/edits.h"
 #include "guest/files/stage.h"
 #include "guest/files/tree.h"
 
@@ -244,8 +245,11 @@ static bool merge(const char *from, const char *to, const char *path, bool apply
     if (exists && S_ISDIR(ours.st_mode) != S_ISDIR(theirs.st_mode))
         return FAIL(error, ERROR_CONFLICT, "'%s' is a %s here and a %s in the archive", path,
                     path_type_name(theirs.st_mode), path_type_name(ours.st_mode));
-    if (!exists || !S_ISDIR(ours.st_mode))
+    if (!exists || !S_ISDIR(ours.st_mode)) {
+        if (apply)
+            edits_note(to);
         return !apply || rename(from, to) == 0 || FAIL_ERRNO(error, "write '%s'", path);
+    }
 
     if (access(to, W_OK | X_OK) < 0)
         return FAIL_ERRNO(error, "write in '%s'", path);
