@@ -1,7 +1,6 @@
 #include "config.h"
 
 #include "lib/env.h"
-#include "lib/reach.h"
 #include "lib/wire.h"
 
 Config config;
@@ -51,7 +50,8 @@ bool config_load(GError **error)
            read_address("SANDBOXD_GATEWAY_BIND", DEFAULT_GATEWAY_BIND, &config.gateway_bind, &(Address){0},
                         error) &&
            hosts_from_env(&config.hosts, error) &&
-           read_ranges("SANDBOXD_PRIVATE_ALLOW", &config.private_allow, error) &&
+           read_ranges("SANDBOXD_PRIVATE_ALLOW", &config.reach.opened, error) &&
+           read_ranges("SANDBOXD_KUBERNETES_CLOSED_RANGES", &config.reach.closed, error) &&
            read_ranges("SANDBOXD_TRUSTED_PROXIES", &config.trusted_proxies, error) &&
            env_read_choice("SANDBOXD_EDGE", EDGES, &(int){0}, error) &&
            env_read_bool("SANDBOXD_CONSOLE", &config.console, error) &&
@@ -66,5 +66,5 @@ char *config_path(const char *relative)
 
 bool config_allows_address(const Address *address)
 {
-    return reach_allows_url(address, (const char *const *)config.private_allow);
+    return reach_allows_url(address, &config.reach);
 }

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "lib/hosts.h"
-#include "lib/net.h"
+#include "lib/reach.h"
 
 typedef struct {
     const char *data_dir;
@@ -14,7 +14,7 @@ typedef struct {
     const char *image;
     Hosts hosts;
     bool console;
-    GStrv private_allow;
+    Reach reach;
     GStrv trusted_proxies;
     int64_t egress_port;
     double wake_timeout_s;

@@ -70,6 +70,6 @@ networkPolicy:
   # Runs sandboxes without checking that the cluster enforces the policies. If it does not, tenants can reach each
   # other, the cluster and the cloud's metadata service, and egress modes do not hold.
   acceptUnenforced: false
-  # IPv4 ranges to close to sandboxes and the gateways beside the private ones: the nodes' and the API server's, if those
-  # are public. With any, the gateways call out over IPv4 only.
+  # Ranges to close beside the private ones, to sandboxes and to all URLs that tenants give: the nodes' and the API
+  # server's, IPv6 too, if those are public. With an IPv4 range, the gateways call out over IPv4 only.
   closedRanges: []

@@ -91,7 +91,8 @@ static cJSON *config_message(void)
     json_add_string(message, "egress_address", engine_egress_address());
     json_add_number(message, "wake_timeout_s", config.wake_timeout_s);
     json_add_bool(message, "console", config.console);
-    json_add(message, "private_allow", ranges_to_json(config.private_allow));
+    json_add(message, "private_allow", ranges_to_json(config.reach.opened));
+    json_add(message, "closed_ranges", ranges_to_json(config.reach.closed));
     json_add(message, "trusted_proxies", ranges_to_json(config.trusted_proxies));
     EXTEND(config, message);
     return message;

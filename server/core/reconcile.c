@@ -357,7 +357,7 @@ static bool reconcile_start(GError **error)
         .installation = g_strdup(settings_recall("installation")),
         .data_dir = config.data_dir,
         .gateway_url = gateway_url(),
-        .private_allow = (const char *const *)config.private_allow,
+        .private_allow = (const char *const *)config.reach.opened,
         .egress_port = (int)config.egress_port,
         .hosts = config.hosts,
         .disk_mb_of = disk_mb_of,

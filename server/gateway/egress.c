@@ -1,5 +1,6 @@
 #include "gateway/egress.h"
 
+#include "gateway/caller.h"
 #include "gateway/git.h"
 #include "gateway/hold.h"
 #include "gateway/model.h"
@@ -14,18 +15,22 @@ void egress_set_capacity(unsigned count)
     git_set_capacity(count / 16);
 }
 
-void egress_route(void *data, Exchange *exchange, const Head *request)
+static void route(Sandbox *sandbox, Exchange *exchange, const Head *request)
 {
-    Sandbox *sandbox = table_find_by_address(relay_peer(exchange)->ip);
-
-    if (!table.synced)
-        hold_until(&synced, exchange, egress_route);
-    else if (*request->target != '/' || relay_context(exchange) || str_equal(request->method, "CONNECT"))
+    if (*request->target != '/' || relay_context(exchange) || str_equal(request->method, "CONNECT"))
         proxy_route(sandbox, exchange, request);
     else if (g_str_has_prefix(request->target, GIT_PREFIX))
         git_route(sandbox, exchange, request);
     else
         model_route(sandbox, exchange, request);
+}
+
+void egress_route(void *data, Exchange *exchange, const Head *request)
+{
+    if (table.synced)
+        caller_identify(exchange, route);
+    else
+        hold_until(&synced, exchange, egress_route);
 }
 
 void egress_release(void)

@@ -126,12 +126,6 @@ static void wait_in(Visit *visit, VisitState state)
     ev_timer_start(EV_DEFAULT, &visit->patience);
 }
 
-/* Set if the sandbox's address may have changed hands: every connection then goes through its guest. */
-static const char *expected_proof(const Visit *visit)
-{
-    return json_string(visit->sandbox->message, "guest_proof");
-}
-
 static void dial(Visit *visit, bool tunnelled)
 {
     const Sandbox *sandbox = visit->sandbox;
@@ -140,14 +134,14 @@ static void dial(Visit *visit, bool tunnelled)
 
     wait_in(visit, VISIT_DIALLING);
     visit->tunnelled = tunnelled;
-    str_set(&visit->proof, expected_proof(visit));
+    str_set(&visit->proof, sandbox_entry_proof(visit->sandbox));
     address_from_ip(sandbox->address, tunnelled ? GUEST_PORT : visit->port_number, &target.address);
-    if (tunnelled)
-        target.tunnel_request = request =
-            g_strdup_printf("GET /tunnel/%d?wait_s=%d HTTP/1.1\r\nHost: guest\r\nAuthorization: Bearer %s\r\n"
-                            "Connection: Upgrade\r\nUpgrade: tcp\r\n\r\n",
-                            visit->port_number, (int)CLAMP(ceil(seconds_left(visit)), 1, 60),
-                            sandbox->guest_token ? sandbox->guest_token : "");
+    if (tunnelled) {
+        g_autofree char *to =
+            g_strdup_printf("%d?wait_s=%d", visit->port_number, (int)CLAMP(ceil(seconds_left(visit)), 1, 60));
+
+        target.tunnel_request = request = sandbox_entry_tunnel_request(sandbox, to);
+    }
     relay_forward(visit->exchange, &target, &visit->port->pool);
 }
 
@@ -250,7 +244,7 @@ static void advance(Visit *visit)
         g_clear_pointer(&visit->proof, g_free);
         enter(visit, VISIT_DIALLING);
     } else if (sandbox->awake) {
-        dial(visit, visit->port->loopback || expected_proof(visit));
+        dial(visit, visit->port->loopback || sandbox_entry_proof(visit->sandbox));
     } else if (real) {
         wait_in(visit, VISIT_HELD);
         activity_wake(sandbox);

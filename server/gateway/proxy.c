@@ -98,7 +98,7 @@ static const cJSON *secrets_of(const Destination *to)
 
 static bool allows_address(const Address *address)
 {
-    return reach_allows_sandbox(address, (const char *const *)table.private_allow);
+    return reach_allows_sandbox(address, &table.reach);
 }
 
 G_GNUC_PRINTF(3, 4) static void answer(Exchange *exchange, int status, const char *format, ...)

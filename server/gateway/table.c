@@ -1,7 +1,6 @@
 #include "gateway/table.h"
 
 #include "gateway/link.h"
-#include "lib/reach.h"
 #include "lib/wire.h"
 
 #define DEFAULT_WAKE_TIMEOUT_S 120
@@ -36,7 +35,8 @@ bool table_configure(const cJSON *message)
         !hosts_from_json(json_item(message, "hosts"), &table.hosts))
         return false;
     link_locate(&table.api_address);
-    set_ranges(&table.private_allow, json_item(message, "private_allow"));
+    set_ranges(&table.reach.opened, json_item(message, "private_allow"));
+    set_ranges(&table.reach.closed, json_item(message, "closed_ranges"));
     set_ranges(&table.trusted_proxies, json_item(message, "trusted_proxies"));
     g_free(table.console_url);
     table.console_url = hosts_url(&table.hosts, table.hosts.console);
@@ -161,7 +161,7 @@ const cJSON *table_provider(const Sandbox *sandbox, const char *agent)
 
 bool table_allows_address(const Address *address)
 {
-    return reach_allows_url(address, (const char *const *)table.private_allow);
+    return reach_allows_url(address, &table.reach);
 }
 
 Sandbox *sandbox_entry_ref(Sandbox *sandbox)
@@ -192,6 +192,18 @@ bool sandbox_entry_exposes(const Sandbox *sandbox, int port)
         if (g_array_index(sandbox->exposed, int, i) == port)
             return true;
     return false;
+}
+
+const char *sandbox_entry_proof(const Sandbox *sandbox)
+{
+    return json_string(sandbox->message, "guest_proof");
+}
+
+char *sandbox_entry_tunnel_request(const Sandbox *sandbox, const char *to)
+{
+    return g_strdup_printf("GET /tunnel/%s HTTP/1.1\r\nHost: guest\r\nAuthorization: Bearer %s\r\n"
+                           "Connection: Upgrade\r\nUpgrade: tcp\r\n\r\n",
+                           to, sandbox->guest_token ?: "");
 }
 
 Port *sandbox_entry_port(Sandbox *sandbox, int number)

@@ -3,6 +3,7 @@
 
 #include "lib/authority.h"
 #include "lib/hosts.h"
+#include "lib/reach.h"
 #include "lib/relay.h"
 
 /* A port that has been visited. It lives as long as its sandbox. */
@@ -55,7 +56,7 @@ typedef struct {
     cJSON *access; /* the settings of lib/preview_token.h */
     Address api_address;
     char *egress_address;
-    GStrv private_allow;
+    Reach reach;
     GStrv trusted_proxies;
     Authority *authority;
     cJSON *prices;
@@ -90,5 +91,9 @@ bool table_allows_address(const Address *address);
 Sandbox *sandbox_entry_ref(Sandbox *sandbox);
 void sandbox_entry_unref(Sandbox *sandbox);
 bool sandbox_entry_exposes(const Sandbox *sandbox, int port);
+/* What its guest answers a tunnel's request with, if its address may have changed hands; else NULL. */
+const char *sandbox_entry_proof(const Sandbox *sandbox);
+/* A RelayTarget's `tunnel_request` for its guest. `to` follows "/tunnel/". */
+char *sandbox_entry_tunnel_request(const Sandbox *sandbox, const char *to);
 Port *sandbox_entry_port(Sandbox *sandbox, int number);
 void sandbox_entry_close_idle(Sandbox *sandbox);

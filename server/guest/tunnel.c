@@ -170,12 +170,23 @@ static bool open_tunnel(Request *req, GError **error)
     return connect_port(req, error);
 }
 
+/* For a gateway that wants only the proof that comes with the answer; see lib/ticket.h. */
+static bool open_dead_end(Request *req, GError **error)
+{
+    static const StreamHandler HANDLER = {0};
+    g_autoptr(GBytes) early = NULL;
+
+    stream_free(request_upgrade(req, "tcp", &HANDLER, NULL, &early));
+    return true;
+}
+
 static bool open_socket(Request *req, GError **error)
 {
     return websocket_check(req, error) && connect_port(req, error);
 }
 
 const Route TUNNEL_ROUTES[] = {
+    {"GET", "/tunnel/nowhere", open_dead_end, 0},
     {"GET", "/tunnel/{port}", open_tunnel, 0},
     {"GET", "/ports/{port}/socket", open_socket, 0},
     {0},

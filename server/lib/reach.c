@@ -68,17 +68,23 @@ static Place place_of(const Address *address)
     return code == ENETUNREACH || code == EHOSTUNREACH ? PLACE_ELSEWHERE : PLACE_CLOSED;
 }
 
-bool reach_allows_url(const Address *address, const char *const *private_allow)
+static bool is_listed(const Address *address, GStrv ranges)
 {
-    if (address_in_ranges(address, private_allow))
-        return place_of(address) != PLACE_CLOSED;
-    return reach_allows_sandbox(address, private_allow);
+    return address_in_ranges(address, (const char *const *)ranges);
 }
 
-bool reach_allows_sandbox(const Address *address, const char *const *private_allow)
+bool reach_allows_url(const Address *address, const Reach *reach)
+{
+    if (is_listed(address, reach->opened) && !is_listed(address, reach->closed))
+        return place_of(address) != PLACE_CLOSED;
+    return reach_allows_sandbox(address, reach);
+}
+
+bool reach_allows_sandbox(const Address *address, const Reach *reach)
 {
     /* Linux takes an address of all zeros for the loopback. */
-    return (address_is_public(address) || address_in_ranges(address, private_allow)) &&
+    return (address_is_public(address) || is_listed(address, reach->opened)) &&
+           !is_listed(address, reach->closed) &&
            !address_in_ranges(address, (const char *[]){"0.0.0.0", "::", NULL}) &&
            place_of(address) == PLACE_ELSEWHERE;
 }

@@ -1,10 +1,15 @@
-/* Where sandboxd may connect on a tenant's behalf. `private_allow` lists the ranges that the operator has
- * opened, and is NULL-terminated. No list opens a sandbox's address. */
+/* Where sandboxd may connect on a tenant's behalf. No list opens a sandbox's address. */
 #pragma once
 
 #include "lib/net.h"
 
-/* For a URL that a tenant gave to sandboxd: a public address of another machine, or a listed one. */
-bool reach_allows_url(const Address *address, const char *const *private_allow);
+/* The operator's lists of ranges. */
+typedef struct {
+    GStrv opened; /* though private */
+    GStrv closed; /* though public, or opened */
+} Reach;
+
+/* For a URL that a tenant gave to sandboxd: a public address of another machine, or an opened one. */
+bool reach_allows_url(const Address *address, const Reach *reach);
 /* For a sandbox's own connections: the same, but never this machine, whose every port would be open. */
-bool reach_allows_sandbox(const Address *address, const char *const *private_allow);
+bool reach_allows_sandbox(const Address *address, const Reach *reach);

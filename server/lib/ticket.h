@@ -1,6 +1,6 @@
-/* For a sandbox whose address may since have become another's. A gateway shows the guest a ticket, and sends
- * no request before the guest has answered with its proof. Both are of use at that one address only, and
- * neither gives away the other or the guest's token. */
+/* For a sandbox whose address may since have become another's. A gateway shows the guest a ticket, and
+ * neither sends it a request nor serves one of its own before it has answered with its proof. Both are of use
+ * at that one address only, and neither gives away the other or the guest's token. */
 #pragma once
 
 #define TICKET_PROOF_HEADER "x-guest-proof"

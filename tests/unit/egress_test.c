@@ -88,19 +88,20 @@ static void a_host_has_one_spelling(void **state)
 /* Nothing is dialled. */
 static void this_machine_opens_only_to_named_urls(void **state)
 {
-    static const char *const NONE[] = {NULL};
-    static const char *const NAMED[] = {"127.0.0.0/8", "0.0.0.0/8", NULL};
+    const Reach *none = &(Reach){(char *[]){NULL}, (char *[]){NULL}};
+    const Reach *named = &(Reach){(char *[]){"127.0.0.0/8", "0.0.0.0/8", NULL}, none->closed};
+    const Reach *closed = &(Reach){named->opened, named->opened};
     static const char *const OURS[] = {"127.0.0.1", "127.9.9.9", "::ffff:127.0.0.1", "0.0.0.0"};
     Address address;
 
     for (size_t i = 0; i < G_N_ELEMENTS(OURS); i++) {
         assert_true(address_from_ip(OURS[i], 80, &address));
-        assert_false(reach_allows_url(&address, NONE));
-        assert_true(reach_allows_url(&address, NAMED));
-        assert_false(reach_allows_sandbox(&address, NAMED));
+        assert_false(reach_allows_url(&address, none) || reach_allows_url(&address, closed));
+        assert_true(reach_allows_url(&address, named));
+        assert_false(reach_allows_sandbox(&address, named));
     }
     assert_true(address_from_ip("169.254.169.254", 80, &address));
-    assert_false(reach_allows_url(&address, NAMED) || reach_allows_sandbox(&address, NAMED));
+    assert_false(reach_allows_url(&address, named) || reach_allows_sandbox(&address, named));
 }
 
 static GString *client_hello(const char *name, long fragment_bytes)

@@ -87,6 +87,7 @@ spec:
             - { name: SANDBOXD_RUNTIME, value: {{ quote $sandboxes.runtimeClass }} }
             - { name: SANDBOXD_DNS, value: {{ join "," $sandboxes.dns | quote }} }
             - { name: SANDBOXD_PRIVATE_ALLOW, value: {{ join "," $sandboxes.privateAllow | quote }} }
+            - { name: SANDBOXD_KUBERNETES_CLOSED_RANGES, value: {{ join "," .Values.networkPolicy.closedRanges | quote }} }
             - { name: SANDBOXD_KUBERNETES_NAMESPACE, value: {{ quote .Release.Namespace }} }
             - { name: SANDBOXD_KUBERNETES_RELEASE, value: {{ quote .Release.Name }} }
             - { name: SANDBOXD_KUBERNETES_NODE, valueFrom: { fieldRef: { fieldPath: spec.nodeName } } }

@@ -1,6 +1,10 @@
 {{- $sandbox := include "sandboxd.labels" (list . "sandbox") }}
 {{- $gateway := include "sandboxd.labels" (list . "gateway") }}
 {{- $control := include "sandboxd.labels" (list . "control") }}
+{{- $closed := list }}
+{{- range .Values.networkPolicy.closedRanges }}
+{{- if not (contains ":" .) }}{{ $closed = append $closed (ternary . (printf "%s/32" .) (contains "/" .)) }}{{ end }}
+{{- end }}
 # A sandbox is called only at its guest's port, by us, and calls only the gateways' egress port.
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
@@ -35,7 +39,7 @@ spec:
             cidr: 0.0.0.0/0
             except:
               # NON_PUBLIC_IPV4 in server/lib/net.c
-              {{- range concat (list "0.0.0.0/8" "10.0.0.0/8" "100.64.0.0/10" "127.0.0.0/8" "168.63.129.16/32" "169.254.0.0/16" "172.16.0.0/12" "192.0.0.0/24" "192.168.0.0/16" "198.18.0.0/15" "224.0.0.0/3") .Values.networkPolicy.closedRanges }}
+              {{- range concat (list "0.0.0.0/8" "10.0.0.0/8" "100.64.0.0/10" "127.0.0.0/8" "168.63.129.16/32" "169.254.0.0/16" "172.16.0.0/12" "192.0.0.0/24" "192.168.0.0/16" "198.18.0.0/15" "224.0.0.0/3") $closed }}
               - {{ . }}
               {{- end }}
         {{- range .Values.sandboxes.privateAllow }}
@@ -79,9 +83,9 @@ spec:
     - from:
         - podSelector: { matchLabels: {{ $sandbox }} }
       ports: [{ port: 9100 }]
-{{- with .Values.networkPolicy.closedRanges }}
+{{- with $closed }}
 ---
-# The gateways connect on sandboxes' behalf, and by themselves refuse only private addresses.
+# The gateways connect on sandboxes' behalf. They refuse these ranges themselves; this holds if one is subverted.
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:
