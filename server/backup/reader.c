@@ -3,6 +3,7 @@
 #include "backup/format.h"
 #include "runtime/btrfs.h"
 #include "runtime/tree.h"
+#include "runtime/unlock.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -83,6 +84,7 @@ static bool set_status(Entry *entry, int folder, const char *name, int fd)
 
     if ((is_root && fchownat(folder, name, (uid_t)archive_entry_uid(entry), (gid_t)archive_entry_gid(entry),
                              AT_SYMLINK_NOFOLLOW) < 0) ||
+        utimensat(folder, name, (struct timespec[]){time, time}, AT_SYMLINK_NOFOLLOW) < 0 ||
         (archive_entry_filetype(entry) != AE_IFLNK &&
          fchmodat(folder, name, archive_entry_perm(entry), 0) < 0))
         return false;
@@ -91,7 +93,7 @@ static bool set_status(Entry *entry, int folder, const char *name, int fd)
         if (!str_equal(key, COPY_MARK) && fsetxattr(fd, key, value, size, 0) < 0 && errno != ENOTSUP &&
             is_root)
             return false;
-    return utimensat(folder, name, (struct timespec[]){time, time}, AT_SYMLINK_NOFOLLOW) == 0;
+    return true;
 }
 
 /* Takes the entry's content into the checksum and, unless `fd` is -1, into that file. */
@@ -118,7 +120,7 @@ static bool read_content(const Reader *reader, Entry *entry, int fd, GError **er
 
 static bool copy_earlier(int folder, const char *name, int to)
 {
-    autoclose int from = openat(folder, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    autoclose int from = unlock_open(folder, name, O_NONBLOCK);
     struct stat status;
 
     return from >= 0 && fstat(from, &status) == 0 && file_copy_data(from, to, status.st_size);
@@ -138,8 +140,11 @@ static bool restore_entry(const Reader *reader, Entry *entry, GError **error)
         return false;
     if (type == AE_IFDIR)
         return set_status(entry, folder, ".", folder);
-    if (earlier && !is_copy(entry))
+    if (earlier && !is_copy(entry)) {
+        g_auto(Unlocked) searchable = unlock(earlier_folder, S_IXUSR);
+
         return linkat(earlier_folder, earlier_name, folder, name, 0) == 0;
+    }
     if (type == AE_IFLNK)
         return symlinkat(archive_entry_symlink(entry) ?: "", folder, name) == 0 &&
                set_status(entry, folder, name, -1);

@@ -3,6 +3,7 @@
 #include "backup/format.h"
 #include "backup/reader.h"
 #include "backup/stage.h"
+#include "runtime/unlock.h"
 #include "runtime/walk.h"
 #include "store/copy.h"
 #include "store/store.h"
@@ -46,6 +47,7 @@ static bool move_all(int from, int to, const char *except, GError **error) // NO
         const char *name = names->pdata[i];
         autoclose int source = folder_open(from, name);
         autoclose int target = folder_open(to, name);
+        g_auto(Unlocked) movable = unlock(source, S_IWUSR);
 
         if (str_equal(name, except))
             continue;

@@ -173,7 +173,7 @@ static char *starter_name(const char *preset)
     g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, preset, -1);
     g_autofree char *digits = g_ascii_strup(hash, ID_LENGTH - 1);
 
-    return g_strconcat("starter-0", digits, NULL);
+    return g_strconcat(STARTER_PREFIX "0", digits, NULL);
 }
 
 static bool read_pool(const char *entry, GError **error)

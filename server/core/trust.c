@@ -9,23 +9,29 @@
 #include <sys/stat.h>
 
 #define SETTING "certificate_authority"
-/* The system's authorities and ours. */
-#define BUNDLE "ca-bundle.pem"
-#define OURS_ALONE "ca.pem"
+#define BUNDLE GUEST_MOUNT "/" AUTHORITY_BUNDLE_FILE
 
 static char *pem;
+static char *certificate;
 
 void trust_add_env(cJSON *env)
 {
     static const char *const VARIABLES[][2] = {
-        {"SSL_CERT_FILE", GUEST_MOUNT "/" BUNDLE},           {"CURL_CA_BUNDLE", GUEST_MOUNT "/" BUNDLE},
-        {"GIT_SSL_CAINFO", GUEST_MOUNT "/" BUNDLE},          {"REQUESTS_CA_BUNDLE", GUEST_MOUNT "/" BUNDLE},
-        {"NODE_EXTRA_CA_CERTS", GUEST_MOUNT "/" OURS_ALONE},
+        {"SSL_CERT_FILE", BUNDLE},
+        {"CURL_CA_BUNDLE", BUNDLE},
+        {"GIT_SSL_CAINFO", BUNDLE},
+        {"REQUESTS_CA_BUNDLE", BUNDLE},
+        {"NODE_EXTRA_CA_CERTS", GUEST_MOUNT "/" AUTHORITY_FILE},
     };
 
     for (size_t i = 0; i < G_N_ELEMENTS(VARIABLES); i++)
         if (!json_item(env, VARIABLES[i][0]))
             json_add_string(env, VARIABLES[i][0], VARIABLES[i][1]);
+}
+
+const char *trust_certificate(void)
+{
+    return certificate;
 }
 
 static bool load_or_generate(GError **error)
@@ -72,10 +78,12 @@ static bool trust_start(GError **error)
         return false;
     }
 
-    g_autofree char *ours = authority_certificate(pem);
-    g_autofree char *bundle = g_strconcat(system, "\n", ours, NULL);
+    certificate = authority_certificate(pem);
+
+    g_autofree char *bundle = g_strconcat(system, "\n", certificate, NULL);
     link_extend(&LINK);
-    return share_with_sandboxes(OURS_ALONE, ours, error) && share_with_sandboxes(BUNDLE, bundle, error);
+    return share_with_sandboxes(AUTHORITY_FILE, certificate, error) &&
+           share_with_sandboxes(AUTHORITY_BUNDLE_FILE, bundle, error);
 }
 
 const Module TRUST_MODULE = {.start = trust_start};

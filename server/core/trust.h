@@ -7,3 +7,5 @@ extern const Module TRUST_MODULE;
 
 /* Adds the variables by which programs find its certificate, unless `env` has them. */
 void trust_add_env(cJSON *env);
+/* The authority's certificate, as PEM. */
+const char *trust_certificate(void);

@@ -14,6 +14,7 @@
 #include "core/repositories.h"
 #include "core/standstill.h"
 #include "core/tenant.h"
+#include "core/trust.h"
 
 static Call *step_start_clock(Transition *transition, GError **error)
 {
@@ -130,6 +131,7 @@ static Call *step_start(Transition *transition, GError **error)
 
     InstanceSpec spec = {.id = record->id,
                          .guest_token = token,
+                         .authority = trust_certificate(),
                          .data_volume = data_volume,
                          .limits = sandbox_limits(record),
                          .egress = (EgressMode)record->egress};

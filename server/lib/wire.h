@@ -8,6 +8,9 @@
 #define GUEST_MOUNT "/.sandboxd"
 #define LAYERS_FOLDER "layers"
 #define LAYERS_MOUNT GUEST_MOUNT "/" LAYERS_FOLDER
+/* In that folder: the installation's certificate authority, alone and after the system's. */
+#define AUTHORITY_FILE "ca.pem"
+#define AUTHORITY_BUNDLE_FILE "ca-bundle.pem"
 #define SUDO_FOLDER GUEST_MOUNT "/current/bin"
 /* Set by the launcher in a sandbox that has the root profile. */
 #define ROOT_PROFILE_VARIABLE "SANDBOXD_ROOT"

@@ -43,6 +43,7 @@ runtime = static_library(
     'tarball_write.c',
     'traefik.c',
     'tree.c',
+    'unlock.c',
     'volumes.c',
     'walk.c',
   ),
@@ -50,6 +51,8 @@ runtime = static_library(
   dependencies: runtime_dependencies,
 )
 runtime_dep = declare_dependency(link_with: runtime, dependencies: runtime_dependencies)
+
+executable('sandboxd-volume', 'kubernetes/volume/main.c', dependencies: runtime_dep, install: true)
 
 # It joins the guest's bundle. Sanitizers cannot be linked statically.
 executable(

@@ -32,6 +32,7 @@ typedef struct {
     const char *id;
     const char *image;
     const char *guest_token;
+    const char *authority;   /* AUTHORITY_FILE's text, for a runtime that cannot mount the data directory's */
     const char *data_volume; /* an existing one to mount at DATA_MOUNT, or NULL */
     Limits limits;
     EgressMode egress;
@@ -46,6 +47,9 @@ typedef struct {
 
 /* Begins the name of every image that this server builds. */
 #define OWN_IMAGE_PREFIX "sandboxd-"
+
+/* Begins the name of a volume that is only a cache, of no use after a restart. */
+#define STARTER_PREFIX "starter-"
 
 typedef void ProgressFn(void *data, const char *text);
 typedef void ImageFn(void *data, const char *id, const GError *error);

@@ -1,6 +1,7 @@
 #include "runtime/tree.h"
 
 #include "lib/wire.h"
+#include "runtime/unlock.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -51,20 +52,20 @@ bool file_copy_data(int from, int to, off_t size)
     return ftruncate(to, size) == 0;
 }
 
-/* The owner goes first, since changing it clears the set-id bits. */
+/* The mode goes last: a change of owner clears the set-id bits, and the mode may lock us out. */
 static bool copy_attributes(int folder, const char *name, const struct stat *status)
 {
     const struct timespec times[] = {status->st_atim, status->st_mtim};
 
     return fchownat(folder, name, status->st_uid, status->st_gid, AT_SYMLINK_NOFOLLOW) == 0 &&
-           (S_ISLNK(status->st_mode) || fchmodat(folder, name, status->st_mode & ALLPERMS, 0) == 0) &&
-           utimensat(folder, name, times, AT_SYMLINK_NOFOLLOW) == 0;
+           utimensat(folder, name, times, AT_SYMLINK_NOFOLLOW) == 0 &&
+           (S_ISLNK(status->st_mode) || fchmodat(folder, name, status->st_mode & ALLPERMS, 0) == 0);
 }
 
 static bool copy_regular(int from_folder, int to_folder, const char *name)
 {
     /* It may have been swapped for a link or a FIFO since it was listed. */
-    autoclose int from = openat(from_folder, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    autoclose int from = unlock_open(from_folder, name, O_NONBLOCK);
     struct stat status;
 
     if (from < 0 || fstat(from, &status) < 0)
@@ -210,6 +211,8 @@ bool tree_set_owner(int top, uid_t uid, gid_t gid, GError **error)
 
 static bool on_delete(void *data, int folder, const char *name, const struct stat *status, GError **error)
 {
+    g_auto(Unlocked) writable = unlock(folder, S_IWUSR | S_IXUSR);
+
     return unlinkat(folder, name, S_ISDIR(status->st_mode) ? AT_REMOVEDIR : 0) == 0 || errno == ENOENT ||
            FAIL_ERRNO(error, "delete '%s'", name);
 }

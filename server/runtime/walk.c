@@ -1,5 +1,7 @@
 #include "runtime/walk.h"
 
+#include "runtime/unlock.h"
+
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -18,7 +20,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(DIR, closedir)
 
 int folder_open(int parent, const char *name)
 {
-    return openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    return unlock_open(parent, name, O_DIRECTORY);
 }
 
 static void level_free(void *data)
@@ -34,12 +36,15 @@ static void level_free(void *data)
 static bool visit(VisitFn *callback, void *data, int folder, const char *name, const struct stat *status,
                   GError **error)
 {
+    g_auto(Unlocked) searchable = unlock(callback ? folder : -1, S_IXUSR);
+
     return !callback || callback(data, folder, name, status, error);
 }
 
 /* Visits the files at once and notes the folders. */
 static bool read_level(Level *level, const Visitor *visitor, void *data, GError **error)
 {
+    g_auto(Unlocked) searchable = unlock(level->fd, S_IXUSR);
     autoclose int fd = fcntl(level->fd, F_DUPFD_CLOEXEC, 0);
     g_autoptr(DIR) listing = fd < 0 ? NULL : fdopendir(fd);
 

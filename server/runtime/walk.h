@@ -1,5 +1,6 @@
 /* Walks a folder tree that a tenant controls and may be changing: by descriptor, following no link, to any
- * depth with a bounded number of descriptors. Entries that vanish meanwhile are left out. It blocks. */
+ * depth with a bounded number of descriptors. Entries that vanish meanwhile are left out. It blocks.
+ * A user other than root gets into its own folders by unlock.h. */
 #pragma once
 
 #include "lib/error.h"

@@ -24,6 +24,13 @@ static char *shell(const char *line)
     return output;
 }
 
+static char *listing(const char *folder)
+{
+    g_autofree char *line = g_strdup_printf(LISTING, folder);
+
+    return shell(line);
+}
+
 static void make_installation(const char *sql)
 {
     write_file("old/secrets.key", "the key");
@@ -79,10 +86,8 @@ static void test_every_kind_of_file_comes_back(void **state)
     save();
     restore(NULL);
 
-    g_autofree char *old_line = g_strdup_printf(LISTING, "old");
-    g_autofree char *new_line = g_strdup_printf(LISTING, "new");
-    g_autofree char *before = shell(old_line);
-    g_autofree char *after = shell(new_line);
+    g_autofree char *before = listing("old");
+    g_autofree char *after = listing("new");
     assert_string_equal(after, before);
     assert_int_equal(getxattr("new/volumes/snapshot/a/big", "user.a=b", attribute, sizeof attribute), 2);
     assert_file("new/secrets.key", "the key");
@@ -96,6 +101,39 @@ static void test_every_kind_of_file_comes_back(void **state)
     g_autoptr(cJSON) row = sql_one(NULL, "setting", "SELECT name FROM settings");
     store_close();
     assert_string_equal(json_string(row, "name"), "kept");
+}
+
+/* As on a cluster. */
+static void test_a_user_restores_copies_and_deletes_what_modes_close(void **state)
+{
+    make_installation("");
+    g_free(shell("cd old/volumes/home; mkdir -p shut/in cache; head -c 9000 /dev/urandom >shut/in/file;"
+                 "ln shut/in/file shut/twin; echo a >cache/a; chown -R 1000:1000 .; chmod 555 cache;"
+                 "chmod 0 shut/in/file shut/in shut .; cp -a ../home ../snapshot;"
+                 "cd ../../..; chown 1000 .; install -d -o 1000 scratch copy/volumes/{home,snapshot}"));
+    save();
+    assert_int_equal(chown("backup", 1000, 1000) | setegid(1000) | seteuid(1000), 0);
+    restore(NULL);
+    for (const char *const *name = (const char *[]){"home", "snapshot", NULL}; *name; name++) {
+        autoclose int volumes = folder_open(AT_FDCWD, "new/volumes");
+        autoclose int copies = folder_open(AT_FDCWD, "copy/volumes");
+        autoclose int from = folder_open(volumes, *name);
+        autoclose int to = folder_open(copies, *name);
+        autoclose int scratch = folder_open(AT_FDCWD, "scratch");
+
+        assert_true(tree_copy(from, to, scratch, NULL));
+    }
+    assert_true(tree_delete(AT_FDCWD, "scratch", NULL));
+    assert_int_equal(seteuid(0), 0);
+
+    g_autofree char *before = listing("old");
+    g_autofree char *restored = listing("new");
+    g_autofree char *copied = listing("copy");
+    assert_string_equal(restored, before);
+    assert_string_equal(copied, before);
+    assert_int_equal(seteuid(1000), 0);
+    assert_true(tree_delete(AT_FDCWD, "new", NULL));
+    assert_int_equal(seteuid(0) | setegid(0), 0);
 }
 
 static void test_a_tree_past_the_limits_does_not_spoil_the_rest(void **state)
@@ -225,6 +263,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         scratch_test(test_every_kind_of_file_comes_back),
+        scratch_test(test_a_user_restores_copies_and_deletes_what_modes_close),
         scratch_test(test_a_tree_past_the_limits_does_not_spoil_the_rest),
         scratch_test(test_damage_is_found_wherever_it_is),
         scratch_test(test_an_archive_cannot_write_outside),

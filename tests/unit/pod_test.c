@@ -65,6 +65,19 @@ static void failures_keep_their_cause(void **state)
     assert_int_equal(sidecar->phase, POD_PENDING);
 }
 
+static void a_pod_is_up_from_the_end_of_its_init_container(void **state)
+{
+#define PENDING(initialized, reason)                                                                         \
+    "'podIP':'10.0.0.2','initContainerStatuses':[{}],'conditions':[{'type':'Initialized','status':"          \
+    "'" initialized "'}],'containerStatuses':[{'name':'main','state':{'waiting':{'reason':'" reason "'}}}]"
+    g_autoptr(Pod) copying = parse("", PENDING("False", "PodInitializing"));
+    g_autoptr(Pod) starting = parse("", PENDING("True", "PodInitializing"));
+    g_autoptr(Pod) no_image = parse("", PENDING("True", "ImagePullBackOff"));
+
+    assert_true(pod_is_up(starting));
+    assert_false(pod_is_up(copying) || pod_is_up(no_image));
+}
+
 static void mutated_descriptions_are_safe(void **state)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(12);
@@ -104,6 +117,7 @@ int main(void)
         cmocka_unit_test(quantities),
         cmocka_unit_test(only_a_silent_node_makes_a_pod_lost),
         cmocka_unit_test(failures_keep_their_cause),
+        cmocka_unit_test(a_pod_is_up_from_the_end_of_its_init_container),
         cmocka_unit_test(mutated_descriptions_are_safe),
         cmocka_unit_test(a_ticket_is_for_one_guest_at_one_address),
     };

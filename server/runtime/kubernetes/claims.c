@@ -16,17 +16,12 @@
 #define POLL_S 0.25
 #define GONE_TIMEOUT_S 120
 
-#define TARGET "/to/" VOLUME_FOLDER
-/* tar's status 1 means that a file changed or went while it was read. */
-#define COPY_SCRIPT                                                                                          \
-    "mkdir " TARGET "; chmod g-s " TARGET "; from=/from/%s; [ -e $from ] || exit 0; cd $from; "              \
-    "{ tar --create --sparse --warning=none . || [ $? = 1 ]; } | tar --extract --preserve-permissions "      \
-    "--directory " TARGET "; sync -f /to"
+/* Sources are mounted writable, as reading a file of mode 000 takes a change of mode; see runtime/unlock.h.
+ */
+#define COPY_SCRIPT "sandboxd-volume copy /from /to"
 /* A provisioner that knows nothing of clones makes an empty volume. */
-#define CLONE_SCRIPT "[ -d " TARGET " ] || { echo the clone is empty; exit 1; }"
-#define MEASURE_SCRIPT                                                                                       \
-    "{ du --summarize --block-size=1 /from/" VOLUME_FOLDER                                                   \
-    " 2>/dev/null || true; } | cut -f1 >/dev/termination-log"
+#define CLONE_SCRIPT "[ -d /to/" VOLUME_FOLDER " ] || { echo the clone is empty; exit 1; }"
+#define MEASURE_SCRIPT "sandboxd-volume measure /from /dev/termination-log"
 
 static char *claim_path(const char *volume)
 {
@@ -168,15 +163,15 @@ static const char *node_using(const char *volume)
 static cJSON *filler_for(const Operation *operation, const char *name)
 {
     const char *source = json_string(operation->values, "source");
-    g_autofree char *script = g_strdup_printf(COPY_SCRIPT, source ? VOLUME_FOLDER : "");
     g_autofree char *claim = source ? manifest_claim_name(source) : g_strdup(cluster.data_claim);
 
     /* A clone may not be made until a pod asks for it, and must be of the source as it is now. */
     if (json_bool(operation->values, "clones"))
         return manifest_helper(name, CLONE_SCRIPT, NULL);
 
-    cJSON *pod = manifest_helper(name, script, source ? node_using(source) : cluster.own_node);
-    manifest_mount(pod, claim, json_string(operation->values, "folder"), "/from", true);
+    cJSON *pod = manifest_helper(name, COPY_SCRIPT, source ? node_using(source) : cluster.own_node);
+    manifest_mount(pod, claim, json_string(operation->values, "folder"),
+                   source ? "/from" : "/from/" VOLUME_FOLDER);
     return pod;
 }
 
@@ -190,7 +185,7 @@ static Call *step_fill(Operation *operation, GError **error)
     g_autofree char *claim = manifest_claim_name(operation->name);
     g_autoptr(cJSON) pod = filler_for(operation, name);
 
-    manifest_mount(pod, claim, NULL, "/to", false);
+    manifest_mount(pod, claim, NULL, "/to");
     return pods_run(pod, POD_SUCCEEDED, operation_next_anyway, operation);
 }
 
@@ -260,7 +255,7 @@ static Call *step_run_measure(Operation *operation, GError **error)
     g_autofree char *name = g_strconcat(cluster.release, "-measure-", suffix, NULL);
     g_autoptr(cJSON) pod = manifest_helper(name, MEASURE_SCRIPT, node_using(operation->name));
 
-    manifest_mount(pod, claim, NULL, "/from", true);
+    manifest_mount(pod, claim, NULL, "/from");
     json_add_string(operation->values, "pod", name);
     return pods_run(pod, POD_SUCCEEDED, operation_next, operation);
 }

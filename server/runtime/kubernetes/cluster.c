@@ -121,6 +121,8 @@ GError *cluster_failure(const HttpResponse *response, const GError *error)
 
     if (response->status == 403 && strstr(message, "exceeded quota"))
         return error_new(ERROR_CAPACITY, "cluster_full: %.400s", message);
+    if (response->status == 403 && strstr(message, "RuntimeClass"))
+        return error_new(ERROR_SANDBOX_UNAVAILABLE, "the cluster refused its pod: %.400s", message);
     return error_new(response->status == 401 || response->status == 429 || response->status >= 500
                          ? ERROR_UNAVAILABLE
                          : ERROR_INTERNAL,

@@ -9,11 +9,19 @@
 #include <math.h>
 
 #define INSTALLED_GUEST "/usr/local/lib/sandboxd/guest" /* in the server's image */
+#define SYSTEM_AUTHORITIES "/etc/ssl/certs/ca-certificates.crt"
 #define GUEST_FOLDER GUEST_MOUNT "/" BUNDLE_CURRENT
 #define MAX_RESOLVERS 3
 
 /* What every pod of ours starts from: the "restricted" standard, with a read-only root. */
 EMBED(pod_json, "server/runtime/kubernetes/pod.json");
+
+/* A sandbox's init container. Unless it is done by the kubelet's next look, the start takes a second more. */
+static const char PREPARE[] =
+    "cp -R " INSTALLED_GUEST " " GUEST_FOLDER "; cd " GUEST_MOUNT "; "
+    "echo \"$AUTHORITY\" | tee " AUTHORITY_FILE " | cat " SYSTEM_AUTHORITIES " - >" AUTHORITY_BUNDLE_FILE "; "
+    "for folder in /mnt/*; do folder+=/" VOLUME_FOLDER
+    "; [ -d $folder ] || { mkdir $folder; chmod g-s $folder; }; done";
 
 static const char *const EGRESS_LABELS[] = {
     [EGRESS_PUBLIC] = "public", [EGRESS_ALLOWLIST] = "proxied", [EGRESS_NONE] = "proxied"};
@@ -126,10 +134,9 @@ static const char *add_claim(cJSON *pod, const char *claim)
     return json_string(volume, "name");
 }
 
-void manifest_mount(cJSON *pod, const char *claim, const char *folder, const char *path, bool read_only)
+void manifest_mount(cJSON *pod, const char *claim, const char *folder, const char *path)
 {
-    json_add_string(add_mount(main_container(pod), add_claim(pod, claim), path, read_only), "subPath",
-                    folder);
+    json_add_string(add_mount(main_container(pod), add_claim(pod, claim), path, false), "subPath", folder);
 }
 
 static void add_scratch(cJSON *pod, const char *name, const char *path, int64_t size_mb)
@@ -192,9 +199,6 @@ static void keep_with_sharers(cJSON *pod, const char *volume)
 
 cJSON *manifest_sandbox(const InstanceSpec *instance)
 {
-    static const char PREPARE[] = "cp -R " INSTALLED_GUEST " " GUEST_FOLDER "; for volume in /mnt/*; do "
-                                  "[ -d $volume/" VOLUME_FOLDER " ] || { mkdir $volume/" VOLUME_FOLDER
-                                  "; chmod g-s $volume/" VOLUME_FOLDER "; }; done";
     g_autofree char *name = manifest_pod_name(instance->id);
     g_autofree char *id = g_ascii_strdown(instance->id, -1);
     g_autofree char *hostname = g_strconcat("s-", id, NULL);
@@ -205,6 +209,7 @@ cJSON *manifest_sandbox(const InstanceSpec *instance)
 
     json_set(init, "name", cJSON_CreateString("guest"));
     set_program(init, cluster.server_image, PREPARE);
+    json_add_string(append_named(init, "env", "AUTHORITY"), "value", instance->authority);
     json_add(cJSON_AddArrayToObject(spec, "initContainers"), NULL, init);
     manifest_at(append_named(spec, "volumes", "guest"), "emptyDir", NULL);
     add_mount(init, "guest", GUEST_MOUNT, false);

@@ -16,7 +16,7 @@ cJSON *manifest_probe(const char *name, const char *guest_token, bool as_sandbox
 /* Runs a shell script with no network, in the server's image. `node` may be NULL. */
 cJSON *manifest_helper(const char *name, const char *script, const char *node);
 /* `folder` is within the claim, or NULL for all of it. */
-void manifest_mount(cJSON *pod, const char *claim, const char *folder, const char *path, bool read_only);
+void manifest_mount(cJSON *pod, const char *claim, const char *folder, const char *path);
 
 /* `source` is a claim to clone, or NULL. */
 cJSON *manifest_claim(const char *claim, int64_t disk_mb, const char *source);

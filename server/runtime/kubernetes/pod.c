@@ -68,6 +68,7 @@ static void read_conditions(Pod *pod, const cJSON *status)
     /* A kubelet sets both; the node controller, for a silent kubelet, only the first. */
     pod->lost = pod->phase == POD_RUNNING && condition(status, "Ready", "False") &&
                 condition(status, "ContainersReady", "True");
+    pod->initialized = json_item(status, "initContainerStatuses") && condition(status, "Initialized", "True");
     pod->displaced = pod->deleting || condition(status, "DisruptionTarget", "True");
 }
 
@@ -114,5 +115,6 @@ void pod_free(Pod *pod)
 
 bool pod_is_up(const Pod *pod)
 {
-    return pod && pod->phase == POD_RUNNING && pod->address && !pod->deleting && !pod->lost;
+    return pod && pod->address && !pod->deleting && !pod->lost &&
+           (pod->phase == POD_RUNNING || (pod->phase == POD_PENDING && pod->initialized && !pod->hopeless));
 }

@@ -25,6 +25,7 @@ typedef struct {
     char *address;
     char *node;
     PodPhase phase;
+    bool initialized; /* it had init containers, and they are done: the kubelet is starting the main one */
     bool deleting;
     bool displaced;       /* deleted, evicted or preempted */
     bool lost;            /* its node does not answer, so it may or may not be running */
@@ -41,7 +42,7 @@ Pod *pod_parse(const cJSON *json);
 void pod_free(Pod *pod);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Pod, pod_free)
 
-/* Running at an address, and neither deleted nor lost. `pod` may be NULL. */
+/* Running or about to, at an address, and neither deleted nor lost. `pod` may be NULL. */
 bool pod_is_up(const Pod *pod);
 
 /* A quantity such as "512Mi" or "500m"; 0 for NULL or a suffix that Kubernetes does not have. */

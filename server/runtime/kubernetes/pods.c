@@ -1,9 +1,13 @@
 #include "runtime/kubernetes/pods.h"
 
+#include "lib/relay_dial.h"
+#include "lib/wire.h"
 #include "runtime/kubernetes/operation.h"
 #include "runtime/kubernetes/watch.h"
 
 #define LOOK_AGAIN_S 1.0
+#define KNOCK_TIMEOUT_S 0.2
+#define KNOCK_AGAIN_S 0.01
 #define REMOVE_TIMEOUT_S 90
 #define STRANDED_S 15
 #define HELPER_TIMEOUT_S 3600
@@ -128,13 +132,46 @@ static bool may_yet_arrive(const Operation *operation, const Pod *pod)
                                                      : !is_overdue(operation);
 }
 
+static void on_knocked(void *data, const Dialled *result, const GError *error)
+{
+    Operation *operation = data;
+    const cJSON *values = operation->values;
+
+    if (error) {
+        /* Less and less often, as the node may be pulling the image. */
+        double waited_s = operation_age_s(operation) - json_number(values, "initialized_s");
+
+        operation->pending = watch_await(operation->name, CLAMP(waited_s / 20, KNOCK_AGAIN_S, LOOK_AGAIN_S),
+                                         operation_next, operation);
+        return;
+    }
+    relay_socket_free(result->socket);
+    json_set(operation->values, "listens", cJSON_CreateTrue());
+    operation_next(operation, NULL);
+}
+
+/* A kubelet looks at its containers once a second. It tells of the pod's address just before it starts the
+ * guest, and of that start only at its next look. */
+static Call *knock(Operation *operation, const Pod *pod)
+{
+    RelayTarget target = {.timeout_s = KNOCK_TIMEOUT_S};
+
+    if (!json_item(operation->values, "initialized_s"))
+        json_add_number(operation->values, "initialized_s", operation_age_s(operation));
+    address_from_ip(pod->address, GUEST_PORT, &target.address);
+    operation_repeat_step(operation);
+    return relay_dial(&target, on_knocked, operation);
+}
+
 static Call *step_await_goal(Operation *operation, GError **error)
 {
     const Pod *found = watch_find(operation->name);
     const Pod *pod = found && str_equal(found->uid, json_string(operation->values, "uid")) ? found : NULL;
+    PodPhase goal = (PodPhase)json_int(operation->values, "goal");
+    bool is_up = goal == POD_RUNNING && pod_is_up(pod);
 
-    if (json_int(operation->values, "goal") == POD_RUNNING ? pod_is_up(pod)
-                                                           : pod && pod->phase == POD_SUCCEEDED)
+    if (is_up ? pod->phase == POD_RUNNING || json_item(operation->values, "listens")
+              : goal == POD_SUCCEEDED && pod && pod->phase == POD_SUCCEEDED)
         return NULL;
     if (!may_yet_arrive(operation, pod)) {
         g_propagate_error(error, explain_failure(operation, pod));
@@ -143,7 +180,7 @@ static Call *step_await_goal(Operation *operation, GError **error)
     }
     if (pod)
         json_set(operation->values, "seen", cJSON_CreateTrue());
-    return await_change(operation);
+    return is_up ? knock(operation, pod) : await_change(operation);
 }
 
 Call *pods_run(const cJSON *manifest, PodPhase goal, DoneFn *done, void *data)

@@ -16,12 +16,58 @@ static char *folder_path(void)
     return g_build_filename(cluster.config->data_dir, FOLDER, NULL);
 }
 
+typedef struct {
+    Operation *operation;
+    char *path;
+    int64_t bytes;
+} Measure;
+
+static bool measure_job(void *job, GError **error)
+{
+    Measure *measure = job;
+    autoclose int folder = folder_open(AT_FDCWD, measure->path);
+
+    return folder >= 0 ? tree_measure(folder, &measure->bytes, error)
+                       : FAIL_ERRNO(error, "open %s", measure->path);
+}
+
+static void measure_free(void *job)
+{
+    g_free(((Measure *)job)->path);
+    g_free(job);
+}
+
+static void on_measured(void *data, const GError *error)
+{
+    const Measure *measure = data;
+
+    json_add_int(measure->operation->values, "disk_mb",
+                 MAX(cluster.default_disk_mb, measure->bytes * 2 / (int64_t)MIB));
+    operation_next(measure->operation, error);
+}
+
+/* A snapshot or an app's data has no limit of its own, and may hold more than a default claim does. */
+static Call *step_choose_size(Operation *operation, GError **error)
+{
+    g_autofree char *folder = folder_path();
+    int64_t disk_mb = cluster.config->disk_mb_of(operation->name);
+
+    if (disk_mb) {
+        json_add_int(operation->values, "disk_mb", disk_mb);
+        return NULL;
+    }
+
+    Measure *measure = g_new(Measure, 1);
+    *measure = (Measure){.operation = operation, .path = g_build_filename(folder, operation->name, NULL)};
+    return work_start(WORK_SWEEP, measure_job, measure, measure_free, on_measured, measure);
+}
+
 static Call *step_import(Operation *operation, GError **error)
 {
     g_autofree char *folder = g_build_filename(FOLDER, operation->name, NULL);
 
     log_info("moving a restored volume into the cluster", "volume", operation->name);
-    return claims_import(operation->name, folder, cluster.config->disk_mb_of(operation->name), operation_next,
+    return claims_import(operation->name, folder, json_int(operation->values, "disk_mb"), operation_next,
                          operation);
 }
 
@@ -40,7 +86,8 @@ static Call *step_delete_folder(Operation *operation, GError **error)
 
 static Call *step_move_some(Operation *operation, GError **error)
 {
-    static Step *const MOVE[] = {step_import, step_delete_folder, NULL};
+    static Step *const MOVE[] = {step_choose_size, step_import, step_delete_folder, NULL};
+    static Step *const DROP[] = {step_delete_folder, NULL};
     g_autofree char *path = folder_path();
     g_autoptr(GDir) listing = g_dir_open(path, 0, NULL);
     Batch *batch = NULL;
@@ -50,7 +97,8 @@ static Call *step_move_some(Operation *operation, GError **error)
         if (!g_regex_match_simple("^([a-z]+-)?[0-9A-Z]{26}$", name, 0, 0))
             continue;
         batch = batch ?: batch_new();
-        operation_start(MOVE, name, batch_done, batch_add(batch));
+        operation_start(g_str_has_prefix(name, STARTER_PREFIX) ? DROP : MOVE, name, batch_done,
+                        batch_add(batch));
         count++;
     }
     if (!batch)
