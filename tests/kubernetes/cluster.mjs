@@ -5,7 +5,7 @@ import { test } from 'node:test';
 import {
   api, createSandbox, eventually, exec, findModelProxy, kubectl, modelRequests, otherTenant, podOf, preview, restartStack, sh, stack,
 } from '../lib/index.mjs';
-import { GUEST_PORT, STATIC, gatewayAddresses, get, podsOf, reaches, sandboxOn, who } from './fixture.mjs';
+import { GUEST_PORT, STATIC, gatewayAddresses, get, podsOf, reaches, sandboxOn, seenOutside, who } from './fixture.mjs';
 import { SHARED } from './shared.mjs';
 
 const { INTERNET_ADDRESS, LAN_ADDRESS } = process.env;
@@ -70,6 +70,13 @@ const SIDE_BY_SIDE = {
     assert.deepEqual([await status('internet.test'), await status('other.test')], ['200', '403']);
     await patch(onA, { egress: { mode: 'public' } });
     await eventually(() => reaches(onA, INTERNET_ADDRESS, 80));
+  },
+
+  async 'a secret bound to a host reaches it over TLS'() {
+    const value = randomUUID();
+    await api.put(`/v1/sandboxes/${onB}/secrets/KEY`, { value, hosts: ['internet.test'] }, { expect: 200 });
+    await sh(onB, `curl -sS -H "Authorization: $KEY" https://internet.test/${onB} && node -e 'fetch("https://internet.test")'`);
+    assert.equal((await seenOutside(onB))[0].headers.authorization, value);
   },
 
   async 'a deleted pod comes back with its files, and a deleted sandbox leaves nothing'(t) {

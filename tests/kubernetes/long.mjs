@@ -2,22 +2,30 @@
 import assert from 'node:assert/strict';
 import { readFile, writeFile } from 'node:fs/promises';
 import { test } from 'node:test';
-import { api, createSandbox, eventually, exec, kubectl, podOf, preview, restartStack, run, sh, stack } from '../lib/index.mjs';
-import { GUEST_PORT, STATIC, get, podsOf, restartReady, sandboxOn, who } from './fixture.mjs';
+import { fileURLToPath } from 'node:url';
+import { makeCertificate, requestOverTls } from '../lib/certificates.mjs';
+import {
+  api, client, createSandbox, eventually, exec, kubectl, otherTenant, podOf, preview, previewHost, request, restartStack, run, runTask, sh, stack,
+} from '../lib/index.mjs';
+import { viewOf } from '../lib/populate.mjs';
+import { GUEST_PORT, SHUT_FILES, STATIC, gatewayAddresses, get, podsOf, reaches, restartReady, sandboxOn, seenOutside, who } from './fixture.mjs';
 
-const { CLUSTER_DIR, CLUSTER_NETNS } = process.env;
+const { CLUSTER_DIR, CLUSTER_NETNS, EDGE, INTERNET_OTHER_ADDRESS } = process.env;
 const act = (id, action) => api.post(`/v1/sandboxes/${id}/${action}`, {}, { expect: 200 });
 const inControlPlane = (script) => kubectl('exec', 'deployment/sandboxd-control', '--', 'bash', '-ec', script);
 
-test("a gateway with an old table sends no request to the address's next owner", async (t) => {
+test("a gateway with an old table takes the address's next owner for a stranger, both ways", async (t) => {
   await restartReady();
   const first = await sandboxOn(t, 'a');
   const second = await sandboxOn(t, 'a');
+  await api.patch(`/v1/sandboxes/${second}`, { egress: { mode: 'none' } }, { expect: 200 });
   await act(second, 'stop');
   const gateway = (await podsOf('gateway'))[0];
   const edge = `${gateway.status.podIP}:9091`;
   const address = (await podOf(first)).status.podIP;
+  const callOut = (id) => sh(id, `curl -s -o /dev/null -w '%{http_code}' --proxy ${gateway.status.podIP}:9100 http://internet.test/${id}`);
   assert.equal(await who(first, edge), first);
+  assert.equal(await callOut(first), '200');
 
   const nft = (rules) => run('nsenter', `--net=/run/netns/${CLUSTER_NETNS}-${gateway.spec.nodeName}`, 'nft', rules);
   const drops = `ip saddr ${gateway.status.podIP} tcp dport 9092 drop; ip daddr ${gateway.status.podIP} tcp sport 9092 drop`;
@@ -32,13 +40,18 @@ test("a gateway with an old table sends no request to the address's next owner",
   await act(second, 'start');
   assert.equal((await podOf(second)).status.podIP, address);
 
+  assert.equal(await callOut(second), '503');
+  assert.deepEqual(await seenOutside(second), []);
+
   // The gateway dials the new owner, whose guest turns its ticket down.
   const connections = async () => Number(await sh(second, `grep -ci ':${GUEST_PORT.toString(16)} ${hexOf(gateway.status.podIP)}' /proc/net/tcp || true`));
+  const before = await connections();
   const held = preview(first, '/who', { edge });
-  await eventually(async () => (await connections()) > 0);
+  await eventually(async () => (await connections()) > before);
   await mend();
   assert.equal((await held).text, first);
   assert.equal(await who(second, edge), second);
+  assert.equal(await callOut(second), '403');
 });
 
 /** An IPv4 address as /proc/net/tcp has it. */
@@ -109,7 +122,7 @@ test('a missing image or a full cluster is named, and nothing is left behind', a
 });
 
 const COPIES = {
-  'a pod that copies': [{ 'sandboxes.runtimeClass': 'plain' }, false],
+  'a pod that copies': [{}, false],
   'the CSI driver': [{ 'sandboxes.storageClass': 'cloning' }, true],
   'a pod, after a driver that makes empty clones': [{ 'sandboxes.clones': true }, false],
 };
@@ -117,8 +130,7 @@ for (const [means, [values, cloned]] of Object.entries(COPIES)) {
   test(`a fork and a snapshot are made by ${means}`, async (t) => {
     await restartReady(values);
     const { id } = await createSandbox(t, { template: 'blank' });
-    assert.equal((await podOf(id)).spec.runtimeClassName, values['sandboxes.runtimeClass']);
-    await sh(id, 'echo first > note; chmod 640 note; ln -s note link');
+    await sh(id, `echo first > note; chmod 640 note; ln -s note link; ${SHUT_FILES.make}`);
     const { body: fork } = await api.post(`/v1/sandboxes/${id}/fork`, {}, { expect: 201 });
     t.after(() => api.post(`/sandbox/${fork.id}/purge`));
     await sh(id, 'echo second > note');
@@ -127,24 +139,84 @@ for (const [means, [values, cloned]] of Object.entries(COPIES)) {
     assert.equal(Boolean(claim.spec.dataSource), cloned);
     const snapshot = await api.post('/v1/snapshots', { source_sandbox_id: id, name: 'one' }, { expect: 201 });
     assert.ok(snapshot.body.size_bytes > 0);
+    for (const each of [id, fork.id]) assert.equal(await sh(each, SHUT_FILES.check), SHUT_FILES.found);
     await api.get(`/v1/snapshots/${snapshot.body.id}/export`, { expect: 501 });
     await api.delete(`/v1/snapshots/${snapshot.body.id}`, { expect: 204 });
   });
 }
 
-test("a backup with homes in it, as one host's has, is restored as the docs say", async (t) => {
-  await restartReady();
-  const { id } = await createSandbox(t, { template: 'blank' });
-  await act(id, 'stop');
-  await kubectl('delete', (await api.get(`/sandbox/${id}`)).body.row.workspace_mnt);
-  await inControlPlane(`mkdir -p /var/lib/sandboxd/volumes/${id}/workspace; echo restored > $_/note`);
+test("with the chart's TLS, closed ranges and RuntimeClass", async (t) => {
+  const files = `${CLUSTER_DIR}/ingress`;
+  const ca = await makeCertificate(files, ['*.preview.localhost', 'console.localhost']);
+  await kubectl('create', 'secret', 'tls', 'ours', '--cert', `${files}.crt`, '--key', `${files}.key`);
+  t.after(() => kubectl('delete', 'secret', 'ours'));
+  const plain = await sandboxOn(t, 'a');
+  await restartReady({
+    'ingress.tlsSecret': 'ours',
+    'networkPolicy.closedRanges': `{${INTERNET_OTHER_ADDRESS},2001:db8::/32}`,
+    'sandboxes.runtimeClass': 'gvisor',
+  });
+
+  await t.test('previews, the API and the console have that certificate', async () => {
+    const url = `https://${previewHost(plain)}`;
+    assert.equal((await get(plain)).preview.url.toLowerCase(), url);
+    await eventually(async () => assert.equal((await requestOverTls(`${url}/who`, ca)).text, plain));
+    const headers = { authorization: `Bearer ${api.token}` };
+    assert.equal((await requestOverTls(`https://api.preview.localhost/v1/sandboxes/${plain}`, ca, { headers })).body.id, plain);
+    assert.match((await requestOverTls('https://console.localhost/', ca)).text, /<script/);
+  });
+
+  await t.test("no tenant's URL or sandbox reaches a closed range", async (t) => {
+    for (const host of [INTERNET_OTHER_ADDRESS, '[2001:db8::1]']) await api.post('/v1/webhooks', { url: `http://${host}/` }, { expect: 400 });
+    const deliverTo = async (host) => {
+      const path = `/v1/webhooks/${(await api.post('/v1/webhooks', { url: `http://${host}/${plain}` }, { expect: 201 })).body.id}`;
+      t.after(() => api.delete(path));
+      await api.post(`${path}/test`, {}, { expect: 202 });
+      return eventually(async () => (await api.get(`${path}/deliveries`)).body.deliveries.find(({ attempts }) => attempts > 0) ?? false);
+    };
+    assert.match((await deliverTo('other.test')).last_error, /not public/);
+    const provider = { api_key: 'sk-any-key-will-do', base_url: `http://other.test/${plain}`, api: 'openai' };
+    assert.match((await api.post('/v1/agents/opencode/api-key', provider, { expect: 400 })).text, /not a public address/);
+    assert.equal(await reaches(plain, INTERNET_OTHER_ADDRESS, 80), false);
+    for (const gateway of await gatewayAddresses()) {
+      await eventually(async () => assert.match(await sh(plain, `curl -s --proxy ${gateway}:9100 http://other.test/${plain}`), /closed to sandboxes/));
+    }
+    assert.deepEqual(await seenOutside(plain), []);
+    await deliverTo('internet.test');
+    assert.ok((await seenOutside(plain)).length > 0);
+  });
+
+  await t.test("new pods run under the RuntimeClass, or under the tenant's", async (t) => {
+    const isGvisor = async (id, owner) => /gVisor/.test((await exec(id, ['dmesg'], {}, owner)).stdout);
+    const id = await sandboxOn(t, 'b');
+    assert.deepEqual([await isGvisor(plain), await isGvisor(id)], [false, true]);
+    await eventually(async () => assert.equal(await who(id), id));
+
+    const setRuntime = (runtime) => api.patch('/v1/tenants/other', { policy: { runtime } }, { expect: 200 });
+    t.after(() => setRuntime(null));
+    await setRuntime('missing');
+    assert.match((await otherTenant.post('/v1/sandboxes', { template: 'blank' }, { expect: 502 })).text, /RuntimeClass .*missing.* not found/);
+  });
+});
+
+test('a backup made on Docker is restored as the docs say', async () => {
   const archive = `${CLUSTER_DIR}/host.tar.zst`;
-  await run('sh', '-c', 'kubectl exec deployment/sandboxd-control -- sandboxd backup >"$0"', archive);
+  const here = (path) => fileURLToPath(new URL(path, import.meta.url));
+  await run('env', '-u', 'NODE_TEST_CONTEXT', 'STACK_ENGINE=docker', 'STACK_FRESH=1', here('../stack'), 'run', 'node', here('host.mjs'), archive);
+  const { token, view, paused, ...made } = JSON.parse(await readFile(`${archive}.json`, 'utf8'));
+  const owner = client(token);
 
   await restartStack({ 'controlPlane.maintenance': true });
   await inControlPlane('rm -r /var/lib/sandboxd/*');
+  await kubectl('delete', 'pods,pvc', '--selector', 'sandboxd.installation');
   await run('sh', '-c', 'kubectl exec -i deployment/sandboxd-control -- sandboxd restore <"$0"', archive);
   await restartReady();
-  assert.equal(await sh(id, 'cat ~/workspace/note'), 'restored');
   assert.equal(await inControlPlane('ls /var/lib/sandboxd/volumes'), '');
+  assert.doesNotMatch(await kubectl('get', 'pvc'), /starter/);
+
+  assert.deepEqual(await viewOf({ ...made, owner }), view);
+  assert.equal((await request(EDGE, '/note.txt', { headers: { host: new URL(made.url).host } })).text, 'made by the agent\n');
+  await runTask(made.id, { agent: 'claude-code', prompt: `RUN: curl -sS -H "Authorization: $PAYMENTS" https://internet.test/${made.id}`, checks: false }, owner);
+  assert.equal((await seenOutside(made.id))[0].headers.authorization, 'a-secret-value');
+  assert.equal(await sh(paused, SHUT_FILES.check), SHUT_FILES.found);
 });

@@ -7,7 +7,7 @@ API_SERVER=10.88.0.1
 export KUBECONFIG=$STATE/kubeconfig PAUSE_IMAGE=testbed.invalid/pause:1
 
 install_cluster_tools() {
-    apt_install containernetworking-plugins conntrack
+    apt_install containernetworking-plugins conntrack runsc
     [[ ! -e $STATE/tools/complete ]] || return 0
     have micromamba || die "the test cluster's programs come from conda-forge, which takes micromamba"
     say "Installing Kubernetes from conda-forge"
@@ -108,6 +108,7 @@ control_plane_start() {
     serve scheduler kube-scheduler "${common[@]}"
     serve ingress traefik --global.checkNewVersion=false --global.sendAnonymousUsage=false \
         --entryPoints.web.address=127.0.0.1:80 --entryPoints.web.http.sanitizePath=false \
+        --entryPoints.websecure.address=127.0.0.1:443 --entryPoints.websecure.http.tls=true \
         --providers.kubernetesIngress --providers.providersThrottleDuration=100ms
     serve plugins node "$ROOT/tests/testbed/kubernetes/plugins.mjs" "$STATE" "$NETNS"
 }

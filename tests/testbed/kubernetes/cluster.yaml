@@ -26,5 +26,5 @@ spec: {}
 ---
 apiVersion: node.k8s.io/v1
 kind: RuntimeClass
-metadata: { name: plain }
-handler: runc
+metadata: { name: gvisor }
+handler: gvisor
