@@ -42,10 +42,13 @@ static void on_sandbox(const cJSON *message)
     if (!sandbox)
         sandbox = table_add(&id);
 
-    /* An address that was given away while the link was down must not get its old owner's requests. */
+    /* An address that was given away while the link was down must not get its old owner's requests. They
+     * are held until the copy tells what became of that one. */
     Sandbox *old_owner = table_find_by_address(json_string(message, "address"));
-    if (old_owner && old_owner != sandbox)
-        forget(old_owner);
+    if (old_owner && old_owner != sandbox) {
+        table_drop_address(old_owner);
+        preview_review(old_owner);
+    }
 
     bool looked_up = !sandbox->known;
     table_update(sandbox, message);

@@ -116,13 +116,18 @@ void table_update(Sandbox *sandbox, const cJSON *message)
             g_array_append_val(sandbox->exposed, port->valueint);
 }
 
+void table_drop_address(Sandbox *sandbox)
+{
+    sandbox->awake = false;
+    set_address(sandbox, NULL);
+}
+
 void table_remove(Sandbox *sandbox)
 {
     if (sandbox->removed)
         return;
     sandbox->removed = true;
-    sandbox->awake = false;
-    set_address(sandbox, NULL);
+    table_drop_address(sandbox);
     g_hash_table_remove(table.sandboxes, sandbox->id.text);
     sandbox_entry_unref(sandbox);
 }

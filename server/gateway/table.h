@@ -76,6 +76,8 @@ Sandbox *table_find_by_address(const char *ip);
 /* A new entry, not yet known. */
 Sandbox *table_add(const Id *id);
 void table_update(Sandbox *sandbox, const cJSON *message);
+/* It then counts as asleep. */
+void table_drop_address(Sandbox *sandbox);
 /* Drops the table's reference. */
 void table_remove(Sandbox *sandbox);
 

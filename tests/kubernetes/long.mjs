@@ -100,9 +100,11 @@ test("a running sandbox's memory can be lowered", async (t) => {
 test('a sleeper whose volume is on a lost node says so', async (t) => {
   const id = await sandboxOn(t, 'b');
   await act(id, 'stop');
+  await eventually(async () => !(await podOf(id)));
   await stack('node', 'b', 'stop');
   try {
     await kubectl('wait', '--for', 'condition=Ready=Unknown', 'node/b', '--timeout', '180s');
+    await eventually(async () => assert.match(await kubectl('get', 'node', 'b', '--output', 'jsonpath={.spec.taints}'), /NoSchedule/));
     assert.match((await api.post(`/v1/sandboxes/${id}/start`, {}, { expect: 502 })).text, /no node can run its pod/);
   } finally {
     await stack('node', 'b', 'start');
