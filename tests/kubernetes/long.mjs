@@ -217,7 +217,8 @@ test('a backup made on Docker is restored as the docs say', async () => {
   assert.doesNotMatch(await kubectl('get', 'pvc'), /starter/);
 
   assert.deepEqual(await viewOf({ ...made, owner }), view);
-  assert.equal((await request(EDGE, '/note.txt', { headers: { host: new URL(made.url).host } })).text, 'made by the agent\n');
+  const published = () => request(EDGE, '/note.txt', { headers: { host: new URL(made.url).host } });
+  await eventually(async () => assert.equal((await published()).text, 'made by the agent\n'));
   await runTask(made.id, { agent: 'claude-code', prompt: `RUN: curl -sS -H "Authorization: $PAYMENTS" https://internet.test/${made.id}`, checks: false }, owner);
   assert.equal((await seenOutside(made.id))[0].headers.authorization, 'a-secret-value');
   assert.equal(await sh(paused, SHUT_FILES.check), SHUT_FILES.found);
