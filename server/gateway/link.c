@@ -9,6 +9,7 @@
 #include "lib/wire.h"
 
 #define RETRY_AFTER_S 0.1
+#define CONNECT_TIMEOUT_S 2.0
 #define ADDRESS_VARIABLE "SANDBOXD_LINK_ADDRESS"
 
 static struct {
@@ -17,6 +18,8 @@ static struct {
     char *token_file;
     Id instance;
     Channel *channel;
+    int fd; /* the channel's */
+    Call *connect_limit;
     bool accepted;    /* the control plane has answered on this channel */
     char *last_fault; /* logged once, however often it repeats */
     void (*on_open)(void);
@@ -46,8 +49,20 @@ static void on_channel_message(void *data, const cJSON *message)
 static void on_channel_close(void *data, const GError *error)
 {
     retry(error);
+    g_clear_pointer(&self.connect_limit, call_cancel);
     g_clear_pointer(&self.channel, channel_free);
     self.accepted = false;
+}
+
+/* A Service may have sent the attempt to a pod that is gone, where the kernel's retries would follow it. */
+static void on_connect_limit(void *data, const GError *unused)
+{
+    g_autoptr(GError) error = error_new(ERROR_UNAVAILABLE, "its address does not answer");
+    Address peer;
+
+    self.connect_limit = NULL;
+    if (getpeername(self.fd, &peer.any, &(socklen_t){sizeof peer}) != 0)
+        on_channel_close(NULL, error);
 }
 
 static int dial(char **token, GError **error)
@@ -86,6 +101,8 @@ static void on_connect_due(void *data, const GError *unused)
     json_add_string(hello, "token", g_strstrip(token));
     json_add_string(hello, "instance", self.instance.text);
     self.channel = channel_new(fd, &HANDLER, NULL);
+    self.fd = fd;
+    self.connect_limit = call_after(CONNECT_TIMEOUT_S, on_connect_limit, NULL);
     link_send(hello);
     self.on_open();
 }
