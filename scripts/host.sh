@@ -55,8 +55,9 @@ lift_watch_limits() {
 zram_start() {
     local size start
     size=$(awk '/^MemTotal:/ { print $2 }' /proc/meminfo)
-    start="modprobe zram; zramctl --find --size ${size}K | xargs -r -I DEVICE sh -ec"
-    start+=" \"mkswap --label $ZRAM_LABEL DEVICE; swapon --priority 100 DEVICE\""
+    # Not zramctl, which gives up if udev is busy, as it is at boot.
+    start="modprobe zram || true; n=\$(cat /sys/class/zram-control/hot_add); echo ${size}K >/sys/block/zram\$n/disksize"
+    start+="; mkswap --label $ZRAM_LABEL /dev/zram\$n; swapon --priority 100 /dev/zram\$n"
     if has_systemd; then
         cat >"$ZRAM_UNIT" <<UNIT
 [Unit]
@@ -65,15 +66,16 @@ Description=Compressed swap for sleeping sandboxes
 [Service]
 Type=oneshot
 RemainAfterExit=yes
-ExecStart=/bin/sh -c '$start'
+ExecStart=/bin/sh -ec '${start//\$/\$\$}'
 
 [Install]
 WantedBy=multi-user.target
 UNIT
         systemctl daemon-reload
-        systemctl enable --now "${ZRAM_UNIT##*/}"
+        systemctl enable "${ZRAM_UNIT##*/}"
+        systemctl restart "${ZRAM_UNIT##*/}"
     else
-        sh -c "$start"
+        sh -ec "$start"
     fi
 }
 
