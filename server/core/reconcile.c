@@ -322,6 +322,8 @@ static void on_retry_tick(struct ev_loop *loop, ev_timer *watcher, int events)
 
 static bool reconcile_check(GError **error)
 {
+    /* Before any module starts, since some ask. */
+    str_set(&engine_problem, "sandboxd is still connecting to the container engine");
     return runtime->check_settings(error);
 }
 
@@ -362,7 +364,6 @@ static bool reconcile_start(GError **error)
         .hosts = config.hosts,
         .disk_mb_of = disk_mb_of,
     };
-    engine_problem = g_strdup("sandboxd is still connecting to the container engine");
     ev_timer_init(&retry_timer, on_retry_tick, RETRY_INTERVAL_S, RETRY_INTERVAL_S);
     ev_timer_start(EV_DEFAULT, &retry_timer);
     return runtime->open(&runtime_config, &HANDLER, error);

@@ -16,6 +16,7 @@ import {
   otherTenant,
   posixSh,
   restartStack,
+  run,
   sh,
   startApp,
   startTask,
@@ -171,6 +172,13 @@ test('a change of environment that a crash cuts short is finished', async (t) =>
   await task.cancel();
   await eventually(async () => assert.equal((await api.get(path)).body.status, 'ready'));
   assert.equal(await posixSh(id, 'cat /etc/issue; grep CapEff /proc/self/status'), `${BUSYBOX}\nCapEff:\t0000000000000000`);
+
+  // With no task to wait for, the restart is due before the engine has answered.
+  await docker('stop', process.env.SANDBOXD_CONTAINER);
+  await run('sqlite3', `${DATA_DIR}/db/sandboxd.db`, `UPDATE sandboxes SET former_environment_json = '{"root":true}' WHERE id = '${id}'`);
+  await docker('start', process.env.SANDBOXD_CONTAINER);
+  await eventually(async () => assert.equal((await api.get(path)).body.status, 'ready'));
+  assert.equal((await api.get(`/v1/sandboxes/${id}`)).body.profile, 'locked');
 });
 
 test('apt, Nix, npm and pip installs outlast a new default image', async (t) => {
