@@ -219,21 +219,19 @@ static void wake_release(void *data, const GError *error)
         sandbox_wake(rollout->sandbox, on_awake, rollout);
 }
 
-/* A rollback must not bring back a secret that was deleted, or hosts that were closed. */
-static void follow_live_release(void *data, const GError *unused)
+/* A rollback must not bring back a secret that was deleted, or hosts that were closed. `done` may be NULL. */
+static void follow_live_release(const cJSON *app, Sandbox *release, DoneFn *done, void *data)
 {
-    Rollout *rollout = data;
-    const Sandbox *live = release_live(rollout->app);
-    g_autoptr(GError) error = NULL;
+    const Sandbox *live = release_live(app);
+    g_autoptr(cJSON) fields = cJSON_CreateObject();
+    GError *error = NULL;
 
-    if (!live || live == rollout->sandbox || !secrets_copy(live, rollout->sandbox, &error)) {
-        wake_release(rollout, error);
+    if (!live || live == release || !secrets_copy(live, release, &error)) {
+        call_later(error, done, data);
         return;
     }
-
-    g_autoptr(cJSON) fields = cJSON_CreateObject();
     json_add(fields, "egress", egress_to_json(&live->record));
-    sandbox_update(rollout->sandbox, fields, wake_release, rollout);
+    sandbox_update(release, fields, done, data);
 }
 
 /* `plan` has the sandbox and the flags. */
@@ -249,7 +247,7 @@ static Call *roll_out(const cJSON *app, Rollout plan, Id *id, DoneFn *done, void
     if (plan.is_new)
         wake_release(rollout, NULL);
     else
-        call_later(NULL, follow_live_release, rollout);
+        follow_live_release(app, plan.sandbox, wake_release, rollout);
     return waiters_add(&rollout->ended, done, data);
 }
 
@@ -343,7 +341,15 @@ Call *rollback_start(const cJSON *app, const cJSON *fields, Id *id, DoneFn *done
 
 bool publish_withdraw(const cJSON *app, GError **error)
 {
-    if (!require_no_rollout(app, error) || !release_go_live(app, NULL, error))
+    g_autoptr(GPtrArray) all =
+        require_no_rollout(app, error)
+            ? sandbox_search(app_tenant(app), &(SandboxFilter){.app_id = app_id(app)}, error)
+            : NULL;
+
+    for (size_t i = 0; all && i < all->len; i++)
+        if (((const Sandbox *)all->pdata[i])->record.is_release)
+            follow_live_release(app, all->pdata[i], NULL, NULL);
+    if (!all || !release_go_live(app, NULL, error))
         return false;
     app_announce(app, "release.withdrawn", NULL, "the app is no longer served", NULL);
     return true;

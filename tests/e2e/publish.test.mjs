@@ -102,7 +102,9 @@ describe('publishing', { concurrency: 2 }, () => {
     assert.equal(await sh(id, 'cat app/store/rows'), 'development');
     assert.deepEqual(await statuses(app), ['ready', 'live']);
 
+    await api.patch(`/v1/sandboxes/${first.id}`, { egress: { mode: 'none' } }, { expect: 200 });
     await api.delete(`${app.path}/publish`, { expect: 204 });
+    await eventually(async () => assert.equal((await api.get(`/v1/sandboxes/${second.id}`)).body.egress.mode, 'none'));
     assert.equal((await visit(url)).status, 404);
     const volumes = () => [`data-${app.id}`, first.id].map((name) => existsSync(`${process.env.DATA_DIR}/volumes/${name}`));
     assert.deepEqual(volumes(), [true, true]);
