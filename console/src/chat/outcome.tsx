@@ -1,9 +1,19 @@
 import { FileDiff, Redo2, Undo2 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
-import { ApiError, client, refresh, useAction, type Schemas } from '../api';
+import { ApiError, client, data, refresh, useAction, type Schemas } from '../api';
 import { reloadPreview } from '../preview/reload';
-import { Button, confirm, formatCost, formatCount, formatDuration, formatSome, plural, sentence } from '../ui';
+import {
+  Button,
+  confirm,
+  formatCost,
+  formatCount,
+  formatDuration,
+  formatSome,
+  plural,
+  sentence,
+  toastError,
+} from '../ui';
 import { useWorkspace } from '../workspace/context';
 
 type Task = Schemas['TaskSummary'];
@@ -42,8 +52,10 @@ export function Failure({ task, result, retry }: { task: Task; result?: Result; 
 /** Undoes the turn or brings it back, and asks before that loses what someone else has written. */
 async function toggle(id: string, task: Task, laterTurns: number): Promise<void> {
   const route = task.reverted ? '/v1/sandboxes/{id}/tasks/{task}/unrevert' : '/v1/sandboxes/{id}/tasks/{task}/revert';
-  const call = (force: boolean): Promise<unknown> =>
-    client.POST(route, { params: { path: { id, task: task.id } }, body: { force } });
+  const call = async (force: boolean): Promise<void> => {
+    const reply = await data(client.POST(route, { params: { path: { id, task: task.id } }, body: { force } }));
+    if (reply.install_error) toastError(new Error(`The packages could not be installed: ${reply.install_error}`));
+  };
   const action = task.reverted ? 'Redo' : 'Undo';
 
   if (!task.reverted && laterTurns > 0) {
