@@ -2,6 +2,7 @@
 
 #include "core/lifecycle.h"
 #include "core/quota.h"
+#include "store/attempts.h"
 #include "store/history.h"
 
 #define BYTES_PER_TURN (256 * (int64_t)KIB)
@@ -96,8 +97,21 @@ static Call *step_erase_older(Transition *transition, GError **error)
     return work_through(transition, erase_older_piece, error);
 }
 
-static const Plan ERASE = {.steps = (StepFn *const[]){step_require_existing, step_erase_older, NULL},
-                           .free_context = g_free};
+static Call *step_find_cut(Transition *transition, GError **error)
+{
+    const SandboxRecord *record = &transition->sandbox->record;
+    int64_t *before = transition->context;
+
+    if (store_is_attempt(record->id))
+        error_set(error, ERROR_CONFLICT, "the sandbox is an attempt; keep or discard it first");
+    else
+        *before = store_history_cut(record->tenant, record->id, *before, error);
+    return NULL;
+}
+
+static const Plan ERASE = {
+    .steps = (StepFn *const[]){step_require_existing, step_find_cut, step_erase_older, NULL},
+    .free_context = g_free};
 
 Call *history_erase(Sandbox *sandbox, const cJSON *before, DoneFn *done, void *data)
 {

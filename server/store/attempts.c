@@ -24,6 +24,14 @@ cJSON *store_list_attempts(const char *tenant, const char *source_id, const char
                    SQL_TEXT(tenant), SQL_TEXT(source_id), SQL_TEXT(set_id));
 }
 
+bool store_is_attempt(const char *sandbox_id)
+{
+    g_autoptr(cJSON) rows =
+        sql_all(NULL, "SELECT set_id FROM attempts WHERE sandbox_id = ?", SQL_TEXT(sandbox_id));
+
+    return rows && rows->child;
+}
+
 bool store_forget_attempt(const char *sandbox_id, GError **error)
 {
     return sql_run(error, "DELETE FROM attempts WHERE sandbox_id = ?", SQL_TEXT(sandbox_id));

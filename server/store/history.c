@@ -99,6 +99,20 @@ static int64_t erase_events(int64_t task, GError **error)
                : -1;
 }
 
+int64_t store_history_cut(const char *tenant, const char *sandbox_id, int64_t before, GError **error)
+{
+    g_autoptr(cJSON) row = sql_one(error, "cut",
+                                   "SELECT max(number) + 1 AS cut FROM (SELECT number,"
+                                   " max(ifnull(finished_at, 9e18)) OVER (ORDER BY number) AS ended,"
+                                   " min(started_at) OVER (ORDER BY number DESC ROWS BETWEEN UNBOUNDED "
+                                   "PRECEDING AND 1 PRECEDING) AS next"
+                                   " FROM tasks WHERE tenant_id = ? AND sandbox_id = ?) WHERE number < ? AND "
+                                   "ended <= ifnull(next, 8e18)",
+                                   SQL_TEXT(tenant), SQL_TEXT(sandbox_id), SQL_INT(before));
+
+    return row ? json_int(row, "cut") : -1;
+}
+
 int64_t store_erase_history(const char *tenant, const char *sandbox_id, int64_t before, GError **error)
 {
     g_autoptr(cJSON) oldest = sql_all(error,

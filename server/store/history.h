@@ -23,6 +23,9 @@ typedef struct {
 } HistoryCopy;
 
 int64_t store_copy_history(HistoryCopy *copy, GError **error);
+/* Lowers `before` until no task below it ran beside one that stays, whose revert must know of it. -1 on
+ * error. */
+int64_t store_history_cut(const char *tenant, const char *sandbox_id, int64_t before, GError **error);
 /* Erases the tasks with numbers below `before`. */
 int64_t store_erase_history(const char *tenant, const char *sandbox_id, int64_t before, GError **error);
 /* Keeps a sandbox within its bounds: the oldest tasks get a notice in place of all events but `done`, and

@@ -76,9 +76,13 @@ test('checkpoints', async (t) => {
     const waiting = await startTask(id, { agent, prompt: 'go\nRUN: until [ -e theirs ]; do sleep 0.1; done; echo x > ours' });
     await waiting.until(({ type }) => type === 'tool');
     assert.equal((await revert(first, {}, 409)).error.code, 'task_in_progress');
-    await change('echo x > theirs', { thread_id: thread.id });
+    const beside = await change('echo x > theirs', { thread_id: thread.id });
     await waiting.result();
     assert.ok((await revert(waiting, {}, 409)).error.conflicts.includes('theirs'));
+
+    await api.delete(`/v1/sandboxes/${id}/tasks?before=${beside.id}`, { expect: 204 });
+    await api.get(first.path, { expect: 404 });
+    await api.get(waiting.path, { expect: 200 });
   });
 
   await t.test('it leaves alone a database that came to be ignored, unless the user tracks it', async () => {
