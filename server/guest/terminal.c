@@ -4,6 +4,7 @@
 #include "guest/websocket.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -184,9 +185,9 @@ static size_t hasten_signal_key(Terminal *terminal, const char *bytes, size_t le
 
     autoclose int far_end =
         open(ptsname(stream_fd(terminal->pty)) ?: "", O_RDONLY | O_NOCTTY | O_NONBLOCK | O_CLOEXEC);
-    int unread = 0;
+    /* Unlike FIONREAD, poll first lets the terminal take in what was written a moment ago. */
+    bool unread = poll(&(struct pollfd){.fd = far_end, .events = POLLIN}, 1, 0) > 0;
 
-    ioctl(far_end, FIONREAD, &unread);
     if (!unread && !stream_pending(terminal->pty) && key - bytes < _POSIX_MAX_INPUT)
         return 0;
     stream_discard(terminal->pty);
