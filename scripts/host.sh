@@ -107,7 +107,8 @@ zram_stop() {
     while read -r device _; do
         [[ $device == /dev/zram* && $(swaplabel "$device" 2>&1) == *"$ZRAM_LABEL"* ]] || continue
         swapoff "$device"
-        zramctl --reset "$device"
+        # udev holds it for a moment after that.
+        wait_for 30 zramctl --reset "$device" || say "Could not free $device; it is unused, and goes at the next reboot."
     done </proc/swaps
 }
 
