@@ -18,7 +18,7 @@ test('the panes of a workspace', async (t) => {
     'public/index.html': PAGE,
     'src/cart.js': 'export function total(items) {\n  let sum = 0; // in cents\n  for (const item of items) sum += item.price;\n  return sum;\n}\n',
     'windows.txt': '\ufeffone\r\ntwo\r\n',
-    'sandbox.yaml': `version: 1\nweb:\n  command: "echo '${MARKUP}'; python3 -m http.server 3000 -d public"\n  port: 3000\n`,
+    'sandbox.yaml': `version: 1\nweb:\n  command: "echo '${MARKUP}'; python3 -m http.server 3000 -d public"\n  port: 3000\nrelease:\n  static: public\n`,
   });
   const app = await createApp(t, { name: 'Shop', git: { repo_url: remote.repo_url, credential_id: await createGitCredential(t) } });
   let id = await startApp(app, { egress: { mode: 'allowlist' }, visibility: 'private' });
