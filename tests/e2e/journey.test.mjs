@@ -16,7 +16,7 @@ const { DATA_DIR } = process.env;
 const countRows = `
 import sqlite3, sys
 db = sqlite3.connect(f'file:{sys.argv[1]}?mode=ro', uri=True)
-records = {'events', 'audit', 'usage', 'monthly_usage', 'used_ids', 'settings', 'gateways', 'sqlite_sequence'}
+records = {'events', 'audit', 'usage', 'monthly_usage', 'history_sizes', 'used_ids', 'settings', 'gateways', 'sqlite_sequence'}
 for (name,) in db.execute("SELECT name FROM sqlite_schema WHERE type = 'table'").fetchall():
     if name not in records: print(name, *db.execute(f'SELECT count(*) FROM {name}').fetchone())`;
 
