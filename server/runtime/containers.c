@@ -18,6 +18,7 @@
 /* The engine may still be at work on a create or a removal whose caller has gone. */
 #define BUSY_DELAY_S 0.1
 #define MAX_BUSY_RETRIES 200
+#define MAX_FREEZER_RETRIES 3
 
 typedef struct Operation Operation;
 typedef void StepFn(Operation *operation);
@@ -140,7 +141,10 @@ static void update_limits(Operation *operation, EngineFn *next)
                     docker.is_podman ? "/libpod" : "", operation->name);
 }
 
-/* Pausing and resuming. Engines differ in how they refuse a repeat, so after a refusal we look. */
+/* Pausing and resuming. Engines differ in how they refuse a repeat, so after a refusal we look.
+ * Docker also refuses while it believes a late event of the pause or resume before, so then we ask again. */
+
+static void post_freezer(Operation *operation);
 
 static void on_refusal_inspected(void *data, const cJSON *container, const GError *error)
 {
@@ -152,6 +156,8 @@ static void on_refusal_inspected(void *data, const cJSON *container, const GErro
         on_finished(operation, error);
     else if (found == operation->state)
         on_finished(operation, NULL);
+    else if (found >= INSTANCE_PAUSED && operation->busy_retries < MAX_FREEZER_RETRIES)
+        retry_when_idle(operation, post_freezer, operation->refusal);
     else
         on_finished(operation, found < INSTANCE_PAUSED ? not_running : operation->refusal);
 }
@@ -164,14 +170,21 @@ static void on_freezer_reply(void *data, const cJSON *reply, const GError *error
         on_finished(operation, error);
         return;
     }
+    g_clear_error(&operation->refusal);
     operation->refusal = g_error_copy(error);
     inspect(operation, on_refusal_inspected);
+}
+
+static void post_freezer(Operation *operation)
+{
+    post(operation, LANE_QUICK, operation->state == INSTANCE_PAUSED ? "pause" : "unpause", NULL,
+         on_freezer_reply);
 }
 
 static Call *set_freezer(Operation *operation, InstanceState state)
 {
     operation->state = state;
-    post(operation, LANE_QUICK, state == INSTANCE_PAUSED ? "pause" : "unpause", NULL, on_freezer_reply);
+    post_freezer(operation);
     return &operation->call;
 }
 
