@@ -95,7 +95,7 @@ install_sandboxd() {
     step "Building the server"
     choose_edge
     check_tls
-    build_release_image sandboxd-server "$(hash_files meson.build meson_options.txt image server)$(console_hash)" build_server_image
+    build_release_image sandboxd-server "$(server_image_hash)" build_server_image
     check_settings
 
     step "Building the sandbox image, which takes a few minutes the first time"

@@ -103,6 +103,10 @@ console_hash() {
     hash_files console/{index.html,package-lock.json,vite.config.ts,public,src,client/src} -name schema.ts -o
 }
 
+server_image_hash() {
+    echo "$(hash_files meson.build meson_options.txt image server)$(console_hash)"
+}
+
 build_sandbox_image() {
     local node uv
     node=$(base_image node)
