@@ -86,8 +86,10 @@ if have docker; then
 fi
 host_restore
 rm -f "$ROOT/.console-login" "$ENV_FILE".{traefik,mounts.yml}
+[[ -z $data ]] || remove_data
+# It would go on listing the zram unit and the volume's mount.
+! has_systemd || systemctl daemon-reload
 if [[ -n $data ]]; then
-    remove_data
     say "sandboxd and its data are removed."
 else
     say "sandboxd is removed. Its data stays in $DATA, and ./install.sh brings it back."

@@ -160,5 +160,5 @@ test('uninstall.sh --all leaves nothing', async () => {
   await onHost('./uninstall.sh --all --yes');
   assert.equal(await onHost('docker ps -aq; docker images -aq; docker volume ls -q; docker network ls -qf type=custom'), '');
   const traces = 'cat /etc/fstab /proc/swaps; findmnt; losetup; ip link; ufw status; ls /var/lib /usr/local/bin; systemctl list-units --all';
-  assert.doesNotMatch(await onHost(traces), /sandboxd|sbx|zram0 +partition/);
+  assert.deepEqual((await onHost(traces)).split('\n').filter((line) => /sandboxd|sbx|zram0 +partition/.test(line)), []);
 });
