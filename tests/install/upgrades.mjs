@@ -122,7 +122,7 @@ export async function testUpgradesAndBackups(t, operator) {
 
     await inClone(`echo SANDBOXD_BACKUPS_KEPT=2 >>.env; sudo touch ${DATA}/backups/sandboxd-2020010{1,2}-000000.tar.zst`);
     await asRoot(`touch --date=yesterday ${DATA}/backups/sandboxd-20200103-000000.tar.zst.partial-abcd`);
-    const cramped = 'mkdir /tmp/small && mount -t tmpfs -o size=64k small /tmp/small && sandboxd backup /tmp/small/backup; ls /tmp/small; umount /tmp/small';
+    const cramped = 'mkdir /tmp/small; mount -t tmpfs -o size=64k small /tmp/small; sandboxd backup /tmp/small/backup && exit 1; ls /tmp/small; umount /tmp/small';
     assert.match(await asRoot(cramped), /has room for only 0 MB of backup.*another disk$/);
     const file = await asUser('sandboxd backup');
     assert.match(await asRoot(`ls ${DATA}/backups | xargs`), /^(\d{8}-\d{6} ){2}sandboxd-20200102\S+ sandboxd-\S+ upgrade.log$/);
