@@ -167,7 +167,7 @@ test('a guest that refuses its configuration does not run as if asleep', async (
   const refusal = withBody(400, line({ error: { code: 'invalid_request', message: 'no' } }));
   await act(id, 'stop');
   routes.config = refusal;
-  await act(id, 'start', { expect: 400 });
+  await act(id, 'start', { expect: 503 });
   await eventually(() => assert.rejects(containerOf(id), /has no container/));
   assert.equal(await readState(id), 'stopped');
 });
