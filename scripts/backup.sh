@@ -56,7 +56,8 @@ make_backup() (
     partial=$(mktemp -- "$file.partial-XXXX") || die "cannot write $file"
     trap 'rm -f -- "$partial"' EXIT
     room=$(room_for "$partial") status=0
-    run_on_data sandboxd-server:latest backup </dev/null | head --bytes "$room" >"$partial" || status=$?
+    # The rest is read too, or the container would go on behind our back, holding the lock.
+    run_on_data sandboxd-server:latest backup </dev/null | { head --bytes "$room" >"$partial" && cat >/dev/null; } || status=$?
     (($(stat --format %s -- "$partial") < room)) ||
         die "the disk has room for only $((room >> 20)) MB of backup; delete older ones, or name a file on another disk"
     ((status == 0)) || exit "$status"
